@@ -1,0 +1,9 @@
+import { RUNS } from './migrations/001-runs.ts';
+import { TRANSCRIPTS } from './migrations/002-transcripts.ts';
+import { CONVERSATIONS } from './migrations/003-conversations.ts';
+import { SPEND } from './migrations/004-spend.ts';
+import { GRANTS } from './migrations/005-grants.ts';
+import { CHANGES } from './migrations/006-changes.ts';
+
+/** A store at format N has had the first N. A released migration never changes: add another. */
+export const MIGRATIONS: readonly string[] = [RUNS, TRANSCRIPTS, CONVERSATIONS, SPEND, GRANTS, CHANGES];

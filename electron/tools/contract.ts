@@ -1,0 +1,50 @@
+import type { ResolvedModel, ToolSpec } from '../models/contract.ts';
+import type { Scope } from '../permissions/contract.ts';
+
+export interface ToolResult {
+  content: string;
+  isError: boolean;
+  /** Set where the call was denied because nobody could be asked: the rule that would permit it. */
+  deniedRule?: string;
+}
+
+export interface CallContext {
+  signal: AbortSignal;
+  onAsk?: (wants: string | null) => void;
+  /** Called, once the call is permitted, just before a tool that is not known to be read-only runs. */
+  beforeEffect?: () => void;
+}
+
+/** One agent's or conversation's tools. */
+export interface ToolSession {
+  /** The same, in the same order, for sessions with the same restrictions, so that they share a cache prefix. */
+  specs: ToolSpec[];
+  workspace: string;
+  /** Whether the call may run beside its neighbours in a turn. */
+  isParallel(name: string): boolean;
+  /** Validates, permits and runs. Faults come back as results; it rejects only on abort, once the work has ended, or if `beforeEffect` throws. */
+  call(use: { id: string; name: string; input: unknown }, context: CallContext): Promise<ToolResult>;
+  /** With `finished`, a clean worktree is removed; one with changes is kept for review. */
+  close(finished: boolean): Promise<void>;
+}
+
+export interface SessionOptions {
+  scope: Omit<Scope, 'workspace'>;
+  /** For side requests such as web search. */
+  model: ResolvedModel;
+  /** An agent type's list; `null` for all. */
+  tools: string[] | null;
+  /** Bare names withhold a tool; `Tool(…)` rules deny those calls. */
+  disallowedTools: string[];
+  /** The same agent of the same run gets its worktree back. Outside a repository, opening rejects with a `Problem`. */
+  isolation?: 'worktree';
+}
+
+/** One project's. */
+export interface Toolbox {
+  open(options: SessionOptions): Promise<ToolSession>;
+  /** Notes the project as it is now, for this run's worktrees. Only a run's first call counts. */
+  noteLaunch(runId: string): Promise<void>;
+  canSearch(model: ResolvedModel): boolean;
+  close(): Promise<void>;
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { accountCommands } from './account.ts';
+import { agentCommands } from './agent.ts';
+import { approvalCommands } from './approval.ts';
+import { changeCommands } from './change.ts';
+import { conversationCommands } from './conversation.ts';
+import { Snapshot } from './events.ts';
+import { launchCommands } from './launch.ts';
+import { projectCommands } from './project.ts';
+import { runCommands } from './run.ts';
+import { settingCommands } from './setting.ts';
+import { workflowCommands } from './workflow.ts';
+
+export const commands = {
+  'app.snapshot': { input: z.object({}), output: Snapshot },
+  ...accountCommands,
+  ...agentCommands,
+  ...approvalCommands,
+  ...changeCommands,
+  ...conversationCommands,
+  ...launchCommands,
+  ...projectCommands,
+  ...runCommands,
+  ...settingCommands,
+  ...workflowCommands,
+} as const;
+
+export type CommandName = keyof typeof commands;
+export type CommandInput<Name extends CommandName> = z.input<(typeof commands)[Name]['input']>;
+export type CommandOutput<Name extends CommandName> = z.output<(typeof commands)[Name]['output']>;
+
+/** Rejects with a `Problem`. */
+export type Call = <Name extends CommandName>(name: Name, input: CommandInput<Name>) => Promise<CommandOutput<Name>>;
+
+/** The handlers of one table of commands. Their input is already parsed. */
+export type Handlers<Names extends CommandName = CommandName> = {
+  [Name in Names]: (
+    input: z.output<(typeof commands)[Name]['input']>,
+  ) => CommandOutput<Name> | Promise<CommandOutput<Name>>;
+};

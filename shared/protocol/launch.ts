@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { ModelChoice } from './model.ts';
+import { RelaunchPreview } from './run.ts';
+import { WorkflowMeta, WorkflowSource } from './workflow.ts';
+
+const Range = z.object({ low: z.number(), high: z.number() });
+
+export const PhaseForecast = z.object({
+  title: z.string(),
+  detail: z.string().optional(),
+  agents: z.number(),
+  /** The count in words: "12", "3 per finding", "at least 4" or "not known yet". */
+  count: z.string(),
+  exact: z.boolean(),
+  models: z.array(z.string()),
+});
+export type PhaseForecast = z.infer<typeof PhaseForecast>;
+
+export const Forecast = z.object({
+  phases: z.array(PhaseForecast),
+  agents: z.number(),
+  exact: z.boolean(),
+  tokens: Range,
+  /** `null` where a price is unknown. */
+  usd: Range.nullable(),
+  /** Where the range comes from, in a sentence. */
+  basis: z.string(),
+  /** The accounts that pay. */
+  accounts: z.array(z.string()),
+  large: z.boolean(),
+  /** Ignored options, substituted models, "rehearsal stopped at line N", and what Fanout doesn't honour. */
+  warnings: z.array(z.string()),
+});
+export type Forecast = z.infer<typeof Forecast>;
+
+/** A workflow that waits for Once, Always or Deny. */
+export const LaunchCard = z.object({
+  id: z.string(),
+  conversationId: z.string(),
+  meta: WorkflowMeta,
+  script: z.string(),
+  /** `null` for a script that is not saved. */
+  file: z.object({ source: WorkflowSource.or(z.literal('file')), path: z.string() }).nullable(),
+  /** JSON text. */
+  args: z.string().nullable(),
+  forecast: Forecast,
+  capUsd: z.number(),
+  phaseModels: z.record(z.string(), ModelChoice),
+  /** Rules that approving grants for this run. */
+  grants: z.array(z.string()),
+  /** Invisible or direction-changing characters in the script. */
+  hiddenCharacters: z.array(z.object({ line: z.number(), codePoint: z.string() })),
+  relaunch: RelaunchPreview.extend({ runId: z.string() }).nullable(),
+});
+export type LaunchCard = z.infer<typeof LaunchCard>;
+
+export const LaunchAnswer = z.object({
+  launchId: z.string(),
+  answer: z.enum(['once', 'always', 'deny']),
+  comment: z.string().optional(),
+  capUsd: z.number().positive().optional(),
+  /** Lets this run's agents edit the project without asking. */
+  allowEdits: z.boolean().default(false),
+  /** With Always on an unsaved script. */
+  saveTo: z.enum(['project', 'personal']).optional(),
+});
+export type LaunchAnswer = z.infer<typeof LaunchAnswer>;
+
+export const launchCommands = {
+  /** Starts a saved workflow with no help from the model. Its card or run appears in the conversation. */
+  'launch.start': {
+    input: z.object({
+      conversationId: z.string(),
+      name: z.string(),
+      args: z.string().optional(),
+      model: ModelChoice.optional(),
+      capUsd: z.number().positive().optional(),
+      rehearse: z.boolean().default(false),
+    }),
+    output: z.void(),
+  },
+  /** Changes a waiting card, which is rehearsed again. A script with an error is refused, and the card stays. */
+  'launch.revise': {
+    input: z.object({
+      launchId: z.string(),
+      script: z.string().optional(),
+      phaseModels: z.record(z.string(), ModelChoice).optional(),
+    }),
+    output: LaunchCard,
+  },
+  /** Writes the card's script to a file and opens it in the user's editor. Saving it there revises the card. */
+  'launch.edit': { input: z.object({ launchId: z.string() }), output: z.void() },
+  'launch.answer': { input: LaunchAnswer, output: z.void() },
+} as const;

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+
+export const MODEL_ALIASES = ['haiku', 'sonnet', 'opus', 'fable'] as const;
+
+export const Effort = z.enum(['low', 'medium', 'high', 'xhigh', 'max']);
+export type Effort = z.infer<typeof Effort>;
+
+/** An alias or a full id, on the named account or else the host's chosen one. */
+export const ModelChoice = z.object({ model: z.string().min(1), account: z.string().optional() });
+export type ModelChoice = z.infer<typeof ModelChoice>;
+
+/** Why work is waiting for the user, or for a time. */
+export const Pause = z.object({
+  kind: z.enum(['user', 'runCap', 'dailyCap', 'hold', 'limit', 'account', 'outage', 'storage']),
+  message: z.string(),
+  at: z.number(),
+  /** When a usage limit resets. */
+  resetsAt: z.number().optional(),
+  /** The phase whose projection caused an early hold. */
+  phase: z.string().optional(),
+});
+export type Pause = z.infer<typeof Pause>;

@@ -1,0 +1,150 @@
+import { z } from 'zod';
+import { Usage } from '../usage.ts';
+import { AgentRow } from './agent.ts';
+import { ModelChoice, Pause } from './model.ts';
+import { ScriptError } from './workflow.ts';
+
+export const RunStatus = z.enum(['running', 'paused', 'completed', 'failed', 'stopped', 'interrupted']);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+/** `done` includes `reused`; `active` includes `needApproval`. The rest of `total` is queued or paused. */
+export const AgentCounts = z.object({
+  total: z.number(),
+  done: z.number(),
+  reused: z.number(),
+  failed: z.number(),
+  stopped: z.number(),
+  active: z.number(),
+  needApproval: z.number(),
+});
+export type AgentCounts = z.infer<typeof AgentCounts>;
+
+export const PhaseRow = z.object({
+  title: z.string(),
+  detail: z.string().optional(),
+  counts: AgentCounts,
+  usage: Usage,
+});
+export type PhaseRow = z.infer<typeof PhaseRow>;
+
+export const RunRow = z.object({
+  id: z.string(),
+  project: z.string(),
+  conversationId: z.string().nullable(),
+  name: z.string(),
+  description: z.string(),
+  /** Counts from 1. When it changes, the run's agent rows and log start afresh. */
+  launch: z.number(),
+  status: RunStatus,
+  /** Asked for, and not yet true. */
+  pending: z.enum(['pausing', 'stopping']).nullable(),
+  pause: Pause.nullable(),
+  error: ScriptError.nullable(),
+  /** Placeholder answers: never a real result. */
+  rehearsal: z.boolean(),
+  /** The user skipped the rest of a phase. */
+  partial: z.boolean(),
+  large: z.boolean(),
+  createdAt: z.number(),
+  endedAt: z.number().nullable(),
+  /** Time worked before `runningSince`, which is `null` while the clock is frozen. */
+  elapsedMs: z.number(),
+  runningSince: z.number().nullable(),
+  /** Set while agents wait for a usage limit to reset. */
+  waitingUntil: z.number().nullable(),
+  counts: AgentCounts,
+  /** Failed agents, plus errors that `pipeline` or `parallel` turned into `null`. */
+  failureCount: z.number(),
+  denialCount: z.number(),
+  phases: z.array(PhaseRow),
+  /** Over all launches. */
+  usage: Usage,
+  capUsd: z.number(),
+  /** Spend so far, plus the unfinished agents at the mean of those that have finished. */
+  projectedUsd: z.number().nullable(),
+});
+export type RunRow = z.infer<typeof RunRow>;
+
+export const LogLine = z.object({
+  id: z.number(),
+  at: z.number(),
+  level: z.enum(['info', 'warning', 'error']),
+  text: z.string(),
+});
+export type LogLine = z.infer<typeof LogLine>;
+
+/** What `--json` prints, and what the conversation is told. */
+export const RunReport = z.object({
+  runId: z.string(),
+  name: z.string(),
+  status: RunStatus,
+  result: z.unknown(),
+  error: z.string().nullable(),
+  agents: z.object({ total: z.number(), done: z.number(), reused: z.number(), failed: z.number() }),
+  failures: z.array(z.object({ label: z.string(), message: z.string() })),
+  denials: z.array(z.object({ label: z.string(), rule: z.string() })),
+  /** `costUsd` is `null` where a price is unknown. */
+  usage: Usage.omit({ savedUsd: true, unpricedTokens: true }).extend({ costUsd: z.number().nullable() }),
+  pause: Pause.optional(),
+  rehearsal: z.literal(true).optional(),
+  partial: z.literal(true).optional(),
+});
+export type RunReport = z.infer<typeof RunReport>;
+
+export const RelaunchPreview = z.object({
+  reused: z.number(),
+  /** Agents that run again or for the first time. With `atLeast`, more may follow from their answers. */
+  again: z.number(),
+  atLeast: z.boolean(),
+});
+export type RelaunchPreview = z.infer<typeof RelaunchPreview>;
+
+const OneRun = z.object({ runId: z.string() });
+
+export const Relaunch = OneRun.extend({
+  script: z.string().optional(),
+  /** Agents that run again although they finished. */
+  force: z.array(z.number()).default([]),
+  retryFailed: z.boolean().default(false),
+});
+export type Relaunch = z.infer<typeof Relaunch>;
+
+/** Also the answers to a cap or an early hold. */
+export const Resume = OneRun.extend({
+  capUsd: z.number().positive().optional(),
+  /** For all agents that have not started. */
+  model: ModelChoice.optional(),
+  skipPhase: z.string().optional(),
+});
+export type Resume = z.infer<typeof Resume>;
+
+export const runCommands = {
+  /** From here on, `agents.updated` and `run.logged` keep the answer current. */
+  'run.open': {
+    input: OneRun,
+    output: z.object({ run: RunRow, agents: z.array(AgentRow), log: z.array(LogLine) }),
+  },
+  'run.report': { input: OneRun, output: RunReport },
+  /** `script` is the last launch's. `onDisk` is the editable copy at `path`, where it now differs. */
+  'run.script': {
+    input: OneRun,
+    output: z.object({
+      script: z.string(),
+      path: z.string(),
+      onDisk: z.string().nullable(),
+      args: z.string().nullable(),
+    }),
+  },
+  /** Newest first. `text` matches the id, name, description and result. */
+  'run.search': {
+    input: z.object({ text: z.string().default(''), workflow: z.string().optional(), before: z.number().optional() }),
+    output: z.array(RunRow),
+  },
+  'run.pause': { input: OneRun, output: z.void() },
+  'run.resume': { input: Resume, output: z.void() },
+  'run.stop': { input: OneRun, output: z.void() },
+  'run.preview': { input: Relaunch, output: RelaunchPreview },
+  'run.relaunch': { input: Relaunch, output: z.void() },
+  /** Fails with the code `has-changes` while a worktree holds work, unless `dropChanges` is set. */
+  'run.delete': { input: OneRun.extend({ dropChanges: z.boolean().default(false) }), output: z.void() },
+} as const;
