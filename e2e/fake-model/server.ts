@@ -1,0 +1,187 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createBucket, type BucketOptions } from './bucket.ts';
+
+export interface FakeUsage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_input_tokens: number;
+  cache_creation_input_tokens: number;
+}
+
+export interface Conversation {
+  /** The first user message's text. */
+  prompt: string;
+  /** Text and tool results since the last assistant turn. */
+  latest: string;
+  /** Assistant turns so far. */
+  turn: number;
+  toolNames: string[];
+}
+
+export interface ScriptedRequest<Body> extends Conversation {
+  body: Body;
+  path: string;
+  headers: http.IncomingHttpHeaders;
+  isChat: boolean;
+  hasTool: (name: string) => boolean;
+  /** Aborts when the response closes, whichever side ends it. */
+  signal: AbortSignal;
+  /** What was billed, once the reply has begun. */
+  usage?: FakeUsage;
+}
+
+export interface FakeAnswer {
+  text?: string;
+  thinking?: string;
+  tools?: { name: string; input: unknown }[];
+  /** A stop reason of the Messages API. Other formats translate it. */
+  stop?: string;
+  usage?: Partial<FakeUsage>;
+  /** Closes the stream after this many events. */
+  cutAfter?: number;
+  /** Begins the reply, then sends only pings until the client leaves. */
+  pingsOnly?: boolean;
+  /** How many deltas carry the text, and each tool's input. */
+  pieces?: number;
+  pieceDelayMs?: number;
+  /** Ends the stream with an overload error after its first event. */
+  failsMidway?: boolean;
+}
+
+export interface FakeError {
+  status: number;
+  headers?: Record<string, string>;
+  message?: string;
+  errorCode?: string;
+}
+
+export type FakeReply = FakeAnswer | FakeError;
+
+export interface WireFormat<Body> {
+  path: RegExp;
+  contentType: string;
+  /** Why the real service would refuse this request. */
+  refuse(body: Body): string | undefined;
+  describe(body: Body): Conversation;
+  /** Called on arrival. What it returns is called as the reply begins. */
+  bill(body: Body): () => Omit<FakeUsage, 'output_tokens'>;
+  events(answer: FakeAnswer, usage: FakeUsage, body: Body): (string | Buffer)[];
+  ping: string | Buffer;
+  errorBody(error: FakeError): unknown;
+}
+
+export interface FakeOptions {
+  key?: string;
+  /** A token bucket of requests. */
+  limit?: BucketOptions;
+}
+
+export interface Fake<Body> {
+  url: string;
+  key: string;
+  /** Those that reached `reply`. */
+  requests: ScriptedRequest<Body>[];
+  /** Those turned away first, for their key, their shape or the limit. */
+  refusals: FakeError[];
+  reply: (request: ScriptedRequest<Body>) => FakeReply | Promise<FakeReply>;
+  close: () => Promise<void>;
+}
+
+const PING_MS = 25;
+
+export const tokensIn = (value: unknown): number => Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
+
+export function inPieces(text: string, count = 2): string[] {
+  const size = Math.max(1, Math.ceil(text.length / count));
+  return Array.from({ length: Math.ceil(text.length / size) }, (_, i) => text.slice(i * size, (i + 1) * size));
+}
+
+export async function startFake<Body>(format: WireFormat<Body>, options: FakeOptions = {}): Promise<Fake<Body>> {
+  const takeToken = options.limit && createBucket(options.limit);
+  const server = http.createServer((incoming, response) => {
+    serve(incoming, response).catch((error: unknown) => {
+      if (response.headersSent || response.destroyed) response.destroy();
+      else sendError(response, { status: 400, message: `The scripted reply threw: ${String(error)}` });
+    });
+  });
+
+  function sendError(response: http.ServerResponse, error: FakeError): void {
+    response.writeHead(error.status, { 'content-type': 'application/json', ...error.headers });
+    response.end(JSON.stringify(format.errorBody(error)));
+  }
+
+  async function serve(incoming: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
+    const closed = new AbortController();
+    response.on('close', () => closed.abort());
+    if (!format.path.test(incoming.url ?? '')) return sendError(response, { status: 404, message: 'Not found' });
+    const body = (await json(incoming)) as Body;
+    const limit = takeToken?.();
+    const refusal = screen(incoming, fake.key, format.refuse(body)) ?? limit?.refusal;
+    if (refusal) {
+      fake.refusals.push(refusal);
+      return sendError(response, refusal);
+    }
+    const request = toRequest(format.describe(body), body, incoming, closed.signal);
+    fake.requests.push(request);
+    const begin = format.bill(body);
+    const reply = await fake.reply(request);
+    if (response.destroyed) return;
+    if ('status' in reply) return sendError(response, reply);
+    const output_tokens = tokensIn([reply.text, reply.thinking, reply.tools]);
+    request.usage = { ...begin(), output_tokens, ...reply.usage };
+    response.writeHead(200, { 'content-type': format.contentType, ...limit?.headers });
+    await stream(response, format.events(reply, request.usage, body), reply, format.ping);
+  }
+
+  server.keepAliveTimeout = 600_000;
+  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }), 'listening');
+  const fake: Fake<Body> = {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    key: options.key ?? 'dummy-key-for-tests',
+    requests: [],
+    refusals: [],
+    reply: () => ({ text: 'ok' }),
+    close: () => new Promise((closed) => server.close(() => closed()).closeAllConnections()),
+  };
+  return fake;
+}
+
+function screen({ headers }: http.IncomingMessage, key: string, fault: string | undefined): FakeError | undefined {
+  const { authorization = '' } = headers;
+  const signed = authorization.includes(` Credential=${key}/`);
+  if (!signed && ![headers['x-api-key'], authorization.replace('Bearer ', '')].includes(key)) {
+    return { status: 401, message: 'invalid API key' };
+  }
+  return fault === undefined ? undefined : { status: 400, message: fault };
+}
+
+function toRequest<Body>(
+  conversation: Conversation,
+  body: Body,
+  { url = '', headers }: http.IncomingMessage,
+  signal: AbortSignal,
+): ScriptedRequest<Body> {
+  const hasTool = (name: string) => conversation.toolNames.includes(name);
+  return { ...conversation, body, path: url, headers, isChat: hasTool('Workflow'), hasTool, signal };
+}
+
+async function stream(
+  response: http.ServerResponse,
+  events: (string | Buffer)[],
+  answer: FakeAnswer,
+  ping: string | Buffer,
+): Promise<void> {
+  for (const event of events.slice(0, answer.pingsOnly ? 1 : answer.cutAfter)) {
+    response.write(event);
+    if (answer.pieceDelayMs !== undefined) await sleep(answer.pieceDelayMs);
+  }
+  while (answer.pingsOnly && !response.destroyed) {
+    response.write(ping);
+    await sleep(PING_MS);
+  }
+  response.end();
+}
