@@ -69,6 +69,8 @@ export interface SandboxOptions {
   argsJson?: string;
   budgetTokens: number | null;
   maxAgents: number;
+  /** How long one step may take; 30 s unless given. */
+  computeLimitMs?: number;
   /** Finds what `workflow()` names. A throw reaches the script, catchably. */
   loadWorkflow(ref: WorkflowRef): ParsedScript;
 }

@@ -1,0 +1,40 @@
+import { createBridge } from './guest/bridge.ts';
+import { createFanOut } from './guest/fan-out.ts';
+import { installGuards } from './guest/guards.ts';
+import { installLocale } from './guest/locale.ts';
+import { createReporting } from './guest/reporting.ts';
+import { createScope } from './guest/scope.ts';
+import { createWaiting } from './guest/waiting.ts';
+import { MAX_ITEMS } from './limits.ts';
+
+/** Evaluates to a function that takes the host, sets the sandbox up, and gives `start` and `settle`. */
+export const GUEST_SOURCE = `'use strict';
+(host) => {
+  const bridge = (${String(createBridge)})(host);
+  (${String(installLocale)})(bridge);
+  (${String(installGuards)})(bridge);
+  const waiting = (${String(createWaiting)})(bridge);
+  Object.assign(globalThis, waiting.timers, (${String(createFanOut)})(bridge, ${MAX_ITEMS}));
+  function start(body, launchJson) {
+    const { args, budgetTokens } = JSON.parse(launchJson);
+    const { globals, finish } = (${String(createReporting)})(bridge, budgetTokens);
+    Object.assign(globalThis, globals, (${String(createScope)})(bridge, waiting, args));
+    body().then(finish).catch(bridge.fail);
+  }
+  return { start, settle: waiting.settle };
+}`;
+
+export const SCRIPT_FILE = 'workflow.js';
+
+/** Both wrappers put one line before the script. The inner function lets a script declare its own `args` or `phase`. */
+export const wrapScript = (body: string) => `'use strict'; (async function () {\n${body}\n})`;
+export const wrapChild = (body: string) =>
+  `'use strict'; ({ agent, phase, workflow, args }) => (async function () {\n${body}\n})()`;
+
+const SCRIPT_FRAME = /[ (]workflow\.js:(\d+):(\d+)/;
+
+/** The innermost place in the run's own script that a QuickJS stack names. */
+export function placeIn(stack: unknown): { line?: number; column?: number } {
+  const match = typeof stack === 'string' && SCRIPT_FRAME.exec(stack);
+  return match ? { line: Math.max(1, Number(match[1]) - 1), column: Number(match[2]) } : {};
+}

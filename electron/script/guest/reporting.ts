@@ -1,0 +1,36 @@
+import type { Bridge } from './bridge.ts';
+
+/** `log`, `console` and `budget`, and the way out for the script's result. */
+export function createReporting({ ask, show }: Bridge, total: number | null) {
+  const { stringify } = JSON;
+  const writer =
+    (level: string) =>
+    (...values: unknown[]) =>
+      ask('log', level, values.map(show).join(' '));
+  const log = writer('info');
+  const console = { log, info: log, debug: log, dir: log, table: log, warn: writer('warning'), error: writer('error') };
+  const spent = () => ask<number>('spent');
+  const budget = Object.freeze({
+    total,
+    spent,
+    remaining: () => (total === null ? Infinity : Math.max(0, total - spent())),
+  });
+
+  function noticeLosses(key: string, value: unknown): unknown {
+    if (typeof value === 'function' || value instanceof Map || value instanceof Set || value instanceof Promise) {
+      ask('warn', `The result's "${key}" is a ${value.constructor.name}, whose content JSON cannot hold.`);
+    }
+    return value;
+  }
+
+  function resultJson(result: unknown): string | undefined {
+    if (typeof result === 'function') throw new Error('The script returned a function. A result must be JSON.');
+    try {
+      return stringify(result, noticeLosses);
+    } catch (error) {
+      throw `The script's result is not JSON, which holds no cycle or BigInt (${show(error)}).`;
+    }
+  }
+
+  return { globals: { log, console, budget }, finish: (result: unknown) => ask('returned', resultJson(result)) };
+}

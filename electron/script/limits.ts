@@ -1,0 +1,18 @@
+export const MIB = 1024 * 1024;
+
+export const MAX_SCRIPT_BYTES = MIB;
+export const MAX_MEMORY_BYTES = 256 * MIB;
+export const MAX_RESULT_BYTES = 16 * MIB;
+export const MAX_PROMPT_BYTES = 16 * MIB;
+export const MAX_COMPUTE_MS = 30_000;
+export const MAX_ITEMS = 4096;
+export const MAX_TIMERS = 10_000;
+export const MAX_PHASES = 1000;
+export const MAX_LOG_LINES = 20_000;
+export const MAX_SWALLOWED_ERRORS = 50_000;
+export const MAX_NOTE_LENGTH = 4000;
+export const MAX_NAME_LENGTH = 300;
+
+export const OUT_OF_MEMORY = `The script passed its limit of ${MAX_MEMORY_BYTES / MIB} MiB of memory. Have agents keep large data in files and return summaries.`;
+export const TOO_DEEP =
+  'The script ran out of stack: a function recurses without end, or a value is nested too deeply.';

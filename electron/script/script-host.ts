@@ -1,0 +1,185 @@
+import { countOf } from '../../shared/format.ts';
+import type { ScriptError } from '../../shared/protocol/workflow.ts';
+import { displayName, readAgentOptions, timerDelayMs } from './agent-options.ts';
+import { argsToJson } from './args.ts';
+import type { Delivery, ScriptEnding, ScriptRequest, Step, WorkflowRef } from './contract.ts';
+import { placeIn } from './guest-source.ts';
+import type { HostCall } from './guest/bridge.ts';
+import { isRecord } from './json.ts';
+import {
+  MAX_MEMORY_BYTES,
+  MAX_PROMPT_BYTES,
+  MAX_RESULT_BYTES,
+  MAX_TIMERS,
+  MIB,
+  OUT_OF_MEMORY,
+  TOO_DEEP,
+} from './limits.ts';
+import { callNative } from './native-methods.ts';
+import { cut, StepNotes } from './step-notes.ts';
+import type { Launch, Load } from './worker-messages.ts';
+
+/** Answers a script's calls and holds it to the run's limits. Nothing that comes from the script is trusted. */
+export class ScriptHost {
+  ending: ScriptEnding | undefined;
+  /** The `workflow()` calls that wait for their script. */
+  readonly loads: Load[] = [];
+
+  readonly #launch: Launch;
+  readonly #notes = new StepNotes();
+  readonly #agents = new Set<number>();
+  readonly #timers = new Set<number>();
+  readonly #requests = new Map<number, ScriptRequest>();
+  #nextId = 1;
+  #agentCalls = 0;
+  #spentTokens = 0;
+  #stepPromptBytes = 0;
+
+  constructor(launch: Launch) {
+    this.#launch = launch;
+  }
+
+  answer(json: string): string {
+    try {
+      const [call, ...values]: [HostCall, ...unknown[]] = JSON.parse(json);
+      return JSON.stringify({ value: this.#calls[call](...values) });
+    } catch (error) {
+      if (!(error instanceof Error)) throw error;
+      return JSON.stringify({ error: error.message, name: error.name });
+    }
+  }
+
+  noteDelivery({ id, outputTokens = 0 }: Delivery): void {
+    this.#agents.delete(id);
+    this.#timers.delete(id);
+    this.#spentTokens += outputTokens;
+  }
+
+  fail(error: ScriptError): void {
+    this.ending ??= { status: 'failed', error };
+  }
+
+  takeStep(): Step {
+    if (this.#agents.size + this.#timers.size === 0) {
+      this.fail({
+        message: 'The script waits on a promise that can never finish: no agent or timer is left to settle it.',
+      });
+    }
+    const requests = [...this.#requests.values()];
+    this.#requests.clear();
+    this.#stepPromptBytes = 0;
+    return { requests, notes: this.#notes.take(), ...(this.ending && { ending: this.ending }) };
+  }
+
+  readonly #calls: Record<HostCall, (...values: unknown[]) => unknown> = {
+    agent: (prompt, options, phase, stack) => this.#agent(String(prompt), options, phase, stack),
+    timer: (delayMs) => this.#timer(timerDelayMs(delayMs)),
+    clearTimer: (id) => this.#clearTimer(Number(id)),
+    load: (ref, given) => this.#load(workflowRef(ref), isRecord(given) ? given.args : undefined),
+    phase: (title) => this.#phase(displayName(title)),
+    log: (level, text) => this.#notes.log(level === 'warning' || level === 'error' ? level : 'info', String(text)),
+    warn: (text) => this.#notes.warn(String(text)),
+    swallowed: (label, message, origin) =>
+      this.#swallowed(String(label), String(message), isRecord(origin) ? origin : {}),
+    spent: () => this.#spentTokens,
+    native: (name, receiver, values) => callNative(String(name), String(receiver), values),
+    returned: (json) => this.#returned(typeof json === 'string' ? json : undefined),
+    failed: (message, stack) => this.fail({ message: failureText(String(message)), ...placeIn(stack) }),
+  };
+
+  #agent(prompt: string, given: unknown, currentPhase: unknown, stack: unknown): number {
+    const { maxAgents, budgetTokens } = this.#launch;
+    if (this.#agentCalls >= maxAgents) {
+      throw new Error(
+        `The run reached its limit of ${countOf(maxAgents, 'agent')}. Give each agent more items, or raise the limit (maxAgents, --max-agents).`,
+      );
+    }
+    if (budgetTokens !== null && this.#spentTokens >= budgetTokens) {
+      throw new Error(
+        `The token budget is spent: ${this.#spentTokens} of ${budgetTokens} output tokens. Check budget.remaining() before calling agent().`,
+      );
+    }
+    const bytes = Buffer.byteLength(prompt);
+    if (bytes > MAX_PROMPT_BYTES)
+      throw new RangeError(
+        `The prompt is over the limit of ${MAX_PROMPT_BYTES / MIB} MiB. Have the agent read a file.`,
+      );
+    // The sandbox shares one string between many prompts, where the app would hold a copy for each.
+    this.#stepPromptBytes += bytes;
+    if (this.#stepPromptBytes > MAX_MEMORY_BYTES) {
+      this.#requests.clear();
+      this.fail({ message: OUT_OF_MEMORY, ...placeIn(stack) });
+    }
+    if (this.ending?.status === 'failed') throw new Error('The run has failed.');
+
+    const { phase = displayName(currentPhase) ?? null, ...options } = readAgentOptions(given, this.#notes.warn);
+    if (phase !== null) this.#notes.countPhase(phase);
+    const id = this.#nextId++;
+    this.#agentCalls += 1;
+    this.#agents.add(id);
+    this.#requests.set(id, {
+      kind: 'agent',
+      id,
+      prompt: prompt.toWellFormed(),
+      phase,
+      options,
+      line: placeIn(stack).line,
+    });
+    return id;
+  }
+
+  #timer(delayMs: number): number {
+    if (this.#timers.size >= MAX_TIMERS)
+      throw new RangeError(`The script reached its limit of ${MAX_TIMERS} waiting timers.`);
+    const id = this.#nextId++;
+    this.#timers.add(id);
+    this.#requests.set(id, { kind: 'timer', id, delayMs });
+    return id;
+  }
+
+  #clearTimer(id: number): boolean {
+    if (!this.#timers.delete(id)) return false;
+    // A timer that is set and cleared in one step never leaves the sandbox.
+    if (!this.#requests.delete(id)) this.#requests.set(id, { kind: 'timerCleared', id });
+    return true;
+  }
+
+  #load(ref: WorkflowRef, args: unknown): { id: number; args: unknown } {
+    const id = this.#nextId++;
+    const json = argsToJson(args);
+    this.loads.push({ id, ref });
+    return { id, args: json && JSON.parse(json) };
+  }
+
+  #phase(title: string | undefined): string | null {
+    if (title !== undefined) this.#notes.enterPhase(title);
+    return title ?? null;
+  }
+
+  #swallowed(label: string, message: string, origin: Record<string, unknown>): void {
+    const requestId = typeof origin.requestId === 'number' ? origin.requestId : undefined;
+    const { line } = placeIn(origin.stack);
+    this.#notes.swallowed(cut(line === undefined ? label : `${label}, line ${line}`), failureText(message), requestId);
+  }
+
+  #returned(json: string | undefined): void {
+    if (json !== undefined && Buffer.byteLength(json) > MAX_RESULT_BYTES) {
+      this.fail({
+        message: `The script's result is over the limit of ${MAX_RESULT_BYTES / MIB} MiB. Return a summary, and have agents write the rest to files.`,
+      });
+    }
+    this.ending ??= json === undefined ? { status: 'returned' } : { status: 'returned', json };
+  }
+}
+
+function failureText(message: string): string {
+  if (message.includes('InternalError: stack overflow')) return TOO_DEEP;
+  return /InternalError: (out of memory|string too long)/.test(message) ? OUT_OF_MEMORY : cut(message);
+}
+
+function workflowRef(ref: unknown): WorkflowRef {
+  if (typeof ref === 'string') return { name: ref };
+  if (isRecord(ref) && typeof ref.scriptPath === 'string') return { scriptPath: ref.scriptPath };
+  if (isRecord(ref) && typeof ref.name === 'string') return { name: ref.name };
+  throw new TypeError("workflow() takes a saved workflow's name, or { scriptPath }.");
+}

@@ -1,0 +1,48 @@
+import { parentPort } from 'node:worker_threads';
+import { messageOf } from '../../shared/problem.ts';
+import { placeIn, SCRIPT_FILE, wrapChild, wrapScript } from './guest-source.ts';
+import { createInterpreter } from './interpreter.ts';
+import { isRecord } from './json.ts';
+import { OUT_OF_MEMORY, TOO_DEEP } from './limits.ts';
+import { ScriptHost } from './script-host.ts';
+import type { FromWorker, ToWorker } from './worker-messages.ts';
+
+let host: ScriptHost;
+const interpreter = await createInterpreter({
+  answer: (json) => host.answer(json),
+  hasFailed: () => host?.ending?.status === 'failed',
+});
+
+parentPort?.on('message', (message: ToWorker) => {
+  try {
+    advance(message);
+  } catch (error) {
+    const stack = error instanceof Error && isRecord(error.cause) ? error.cause.stack : undefined;
+    host.fail({ message: error instanceof RangeError ? TOO_DEEP : messageOf(error), ...placeIn(stack) });
+  }
+  if (interpreter.isOutOfMemory()) host.ending = { status: 'failed', error: { message: OUT_OF_MEMORY } };
+  const load = host.ending ? undefined : host.loads.shift();
+  const reply: FromWorker = load ? { kind: 'load', load } : { kind: 'step', step: host.takeStep() };
+  parentPort?.postMessage(reply);
+});
+
+function advance(message: ToWorker): void {
+  switch (message.kind) {
+    case 'start': {
+      const { body, argsJson, budgetTokens } = message.launch;
+      host = new ScriptHost(message.launch);
+      const launchJson = `{"budgetTokens":${budgetTokens}${argsJson === undefined ? '' : `,"args":${argsJson}`}}`;
+      return interpreter.call('start', interpreter.compile(wrapScript(body), SCRIPT_FILE), launchJson);
+    }
+    case 'deliver': {
+      const { id, json, error } = message.delivery;
+      host.noteDelivery(message.delivery);
+      return interpreter.call('settle', id, json, error);
+    }
+    case 'loaded': {
+      const { loaded } = message;
+      if ('error' in loaded) return interpreter.call('settle', loaded.id, undefined, loaded.error);
+      return interpreter.call('settle', loaded.id, interpreter.compile(wrapChild(loaded.body), 'child.js'));
+    }
+  }
+}
