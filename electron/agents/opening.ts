@@ -1,0 +1,40 @@
+import type { Block } from '../models/contract.ts';
+import type { Preamble } from '../store/transcripts-shape.ts';
+import type { ToolSession } from '../tools/contract.ts';
+import { answerSpec } from './answer.ts';
+import type { AgentJob } from './contract.ts';
+import { instructionsPart } from './prompts.ts';
+import { textBlock } from './transcript.ts';
+
+export interface Setting {
+  basePrompt: string;
+  root: string;
+  date: string;
+  instructions: string;
+}
+
+/** Holds nothing of one agent's own, so that siblings share it byte for byte, and with it a cache entry. */
+export function agentPreamble(job: AgentJob, session: ToolSession, setting: Setting): Preamble {
+  const folder = job.session.isolation
+    ? `You work in your own git worktree of ${setting.root}, named after your task. Use it for every project path.`
+    : `Working folder: ${setting.root}`;
+  return {
+    system: [
+      `${setting.basePrompt}\n\n${folder}\nPlatform: ${process.platform}. Today: ${setting.date}.`,
+      ...(job.typePrompt?.trim() ? [job.typePrompt] : []),
+      ...instructionsPart(setting.instructions),
+    ],
+    tools: job.schema ? [...session.specs, answerSpec(job.schema)] : session.specs,
+  };
+}
+
+/** The prompt, unchanged, cut after the head that its siblings share. */
+export function promptBlocks(job: AgentJob, session: ToolSession): Block[] {
+  const worktree = job.session.isolation ? [textBlock(`\n\nYour worktree: ${session.workspace}`)] : [];
+  const prompt = job.prompt.trim() === '' ? '(The prompt is empty.)' : job.prompt.toWellFormed();
+  const [head, own] = [prompt.slice(0, job.sharedHeadLength), prompt.slice(job.sharedHeadLength)];
+  // Providers refuse a blank block, and half of a character.
+  if (head.trim() === '' || !head.isWellFormed()) return [textBlock(prompt), ...worktree];
+  if (own.trim() === '') return [{ type: 'text', text: prompt, shared: true }, ...worktree];
+  return [{ type: 'text', text: head, shared: true }, textBlock(own), ...worktree];
+}

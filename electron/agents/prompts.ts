@@ -1,0 +1,27 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Places } from '../config/places.ts';
+
+type PromptName = 'agent' | 'authoring' | 'chat' | 'chat-outside' | 'compact' | 'workflow-tool';
+
+export type Prompts = (name: PromptName) => string;
+
+/** The texts in `resources/prompts`, each read once. */
+export function openPrompts(places: Places): Prompts {
+  const texts = new Map<PromptName, string>();
+  return (name) => {
+    const text =
+      texts.get(name) ?? fs.readFileSync(path.join(places.resourcesDir, 'prompts', `${name}.md`), 'utf8').trim();
+    texts.set(name, text);
+    return text;
+  };
+}
+
+/** The part of a system prompt that carries `CLAUDE.md` or `AGENTS.md`, if the project has one. */
+export function instructionsPart(instructions: string): string[] {
+  return instructions.trim() === '' ? [] : [`The project's instructions:\n\n${instructions}`];
+}
+
+export function today(): string {
+  return new Date().toDateString();
+}

@@ -1,0 +1,57 @@
+import type { ToolResult } from '../tools/contract.ts';
+import type { CallRecord, ToolCall, Transcript } from './transcript.ts';
+
+export interface LoopTools {
+  isParallel(name: string): boolean;
+  /** `onEffect` must be called before the tool changes anything. A rejection leaves the call without a result. */
+  call(use: ToolCall, onEffect: () => void): Promise<ToolResult>;
+}
+
+const MAX_PARALLEL_CALLS = 10;
+
+const UNKNOWN_OUTCOME =
+  'This call was interrupted after it began, so its outcome is unknown. Check what it did before you repeat it.';
+const CUT_OFF = 'Not run: your reply was cut off at the output limit. Make the call again, in smaller parts.';
+const NOT_RUN = 'Not run: the reply was interrupted.';
+
+/** Gives each of the last reply's calls a result. Neighbours that only read run together; the rest run in order. */
+export async function runCalls(transcript: Transcript, tools: LoopTools): Promise<void> {
+  const isCutOff = transcript.openReply?.stop === 'length';
+  const run = async (call: CallRecord): Promise<void> => {
+    if (call.began || isCutOff) return fail(transcript, call, call.began ? UNKNOWN_OUTCOME : CUT_OFF);
+    const onEffect = () => transcript.append({ kind: 'began', call: call.index });
+    const { content, isError } = await tools.call(call.use, onEffect);
+    transcript.append({ kind: 'result', call: call.index, content: content.toWellFormed(), isError });
+  };
+  for (const batch of inBatches(unanswered(transcript), tools)) {
+    // Wait for all, so that nothing is still running once a failure is reported.
+    for (const outcome of await Promise.allSettled(batch.map(run))) {
+      if (outcome.status === 'rejected') throw outcome.reason;
+    }
+  }
+}
+
+/** Answers the calls that an interrupted reply left, without running them. */
+export function dropCalls(transcript: Transcript): void {
+  for (const call of unanswered(transcript)) fail(transcript, call, call.began ? UNKNOWN_OUTCOME : NOT_RUN);
+}
+
+function unanswered(transcript: Transcript): CallRecord[] {
+  return transcript.lastCalls.filter((call) => !call.result);
+}
+
+function fail(transcript: Transcript, call: CallRecord, content: string): void {
+  transcript.append({ kind: 'result', call: call.index, content, isError: true });
+}
+
+function inBatches(calls: CallRecord[], tools: LoopTools): CallRecord[][] {
+  const batches: CallRecord[][] = [];
+  let open: CallRecord[] | undefined;
+  for (const call of calls) {
+    const isParallel = tools.isParallel(call.use.name);
+    if (!isParallel || !open || open.length === MAX_PARALLEL_CALLS) batches.push((open = []));
+    open.push(call);
+    if (!isParallel) open = undefined;
+  }
+  return batches;
+}

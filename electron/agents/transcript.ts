@@ -1,0 +1,143 @@
+import type { Block, Message } from '../models/contract.ts';
+import type { Entry, Preamble } from '../store/transcripts-shape.ts';
+import type { StoredTranscript, TranscriptStore } from '../store/transcripts.ts';
+
+export type ToolCall = Extract<Block, { type: 'tool_use' }>;
+export type Reply = Extract<Entry, { kind: 'reply' }>;
+
+export interface CallRecord {
+  use: ToolCall;
+  /** Its place among its reply's calls; ids are not unique on every server. */
+  index: number;
+  began: boolean;
+  result?: { content: string; isError: boolean };
+}
+
+export const CHARS_PER_TOKEN = 3;
+
+/** Providers refuse a message with nothing in it. */
+const NO_REPLY: Block = { type: 'text', text: '(no reply)' };
+
+export function textBlock(text: string): Block {
+  return { type: 'text', text: text.toWellFormed() };
+}
+
+export function textOf(content: Block[]): string {
+  return content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n\n');
+}
+
+/** A stored transcript and the messages that follow from it. Each entry is committed before it counts. */
+export class Transcript {
+  readonly entries: Entry[] = [];
+  preamble: Preamble;
+  messages: Message[] = [];
+  /** Every tool call so far, oldest first. */
+  readonly calls: CallRecord[] = [];
+  /** The last reply's. */
+  lastCalls: CallRecord[] = [];
+  /** The last reply, while nothing has been said after it. */
+  openReply: Reply | undefined;
+  turns = 0;
+  /** The provider's last count, plus an estimate for what was added since. */
+  tokens = 0;
+  /** Whether a summary could stand in for anything. */
+  hasHistory = false;
+
+  readonly #store: TranscriptStore;
+  readonly #id: number;
+
+  constructor(store: TranscriptStore, stored: StoredTranscript) {
+    this.#store = store;
+    this.#id = stored.id;
+    this.preamble = stored.preamble;
+    for (const entry of stored.entries) this.#apply(entry);
+  }
+
+  append(entry: Entry): void {
+    this.#store.append(this.#id, entry);
+    this.#apply(entry);
+  }
+
+  note(text: string): void {
+    this.append({ kind: 'shown', entry: { kind: 'note', text } });
+  }
+
+  rebase(preamble: Preamble): void {
+    this.#store.rebase(this.#id, preamble);
+    this.preamble = preamble;
+    this.#apply({ kind: 'rebased' });
+  }
+
+  #apply(entry: Entry): void {
+    this.entries.push(entry);
+    switch (entry.kind) {
+      case 'user':
+        return this.#say(entry.content, textOf(entry.content).length);
+      case 'reply':
+        return this.#hear(entry);
+      case 'began':
+      case 'result':
+        return this.#advanceCall(entry);
+      case 'summary':
+        this.messages = [];
+        this.tokens = 0;
+        return this.#say(entry.content, textOf(entry.content).length);
+      case 'rebased':
+        this.messages = this.messages.map(withoutThinking);
+        return;
+      case 'shown':
+        return;
+    }
+  }
+
+  #say(content: Block[], length: number): void {
+    this.hasHistory = this.messages.length > 0;
+    this.openReply = undefined;
+    this.tokens += length / CHARS_PER_TOKEN;
+    this.#add('user', content);
+  }
+
+  #hear(reply: Reply): void {
+    const content = reply.content.filter((block) => block.type !== 'text' || block.text.trim() !== '');
+    const isSilent = reply.stop !== 'pause' && content.every((block) => block.type === 'opaque');
+    this.#add('assistant', isSilent || content.length === 0 ? [...content, NO_REPLY] : content);
+    this.lastCalls = content
+      .filter((block) => block.type === 'tool_use')
+      .map((use, index) => ({ use, index, began: false }));
+    this.calls.push(...this.lastCalls);
+    this.openReply = reply;
+    this.tokens = reply.tokens;
+    this.hasHistory = true;
+    this.turns++;
+  }
+
+  #advanceCall(entry: Extract<Entry, { kind: 'began' | 'result' }>): void {
+    const call = this.lastCalls[entry.call];
+    if (!call) throw new Error(`The transcript names tool call ${entry.call}, which its reply lacks.`);
+    if (entry.kind === 'began') {
+      call.began = true;
+      return;
+    }
+    call.result = entry;
+    const results = this.lastCalls.flatMap(({ use, result }) => (result ? [resultBlock(use, result)] : []));
+    if (results.length < this.lastCalls.length) return;
+    const length = results.reduce((sum, block) => sum + block.content.length, 0);
+    this.#say(results, length);
+  }
+
+  #add(role: Message['role'], content: Block[]): void {
+    const last = this.messages.at(-1);
+    if (last?.role === role) this.messages.splice(-1, 1, { role, content: [...last.content, ...content] });
+    else this.messages.push({ role, content });
+  }
+}
+
+function resultBlock(use: ToolCall, result: { content: string; isError: boolean }) {
+  const block = { type: 'tool_result', tool_use_id: use.id, content: result.content || '(no output)' } as const;
+  return result.isError ? { ...block, is_error: true } : block;
+}
+
+function withoutThinking({ role, content }: Message): Message {
+  const rest = content.filter((block) => block.type !== 'opaque');
+  return { role, content: rest.length > 0 ? rest : [NO_REPLY] };
+}

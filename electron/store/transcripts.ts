@@ -1,0 +1,71 @@
+import { hash } from 'node:crypto';
+import type { Db } from './database.ts';
+import { Entry, Preamble } from './transcripts-shape.ts';
+
+export interface StoredTranscript {
+  id: number;
+  preamble: Preamble;
+  entries: Entry[];
+}
+
+export type TranscriptStore = ReturnType<typeof createTranscriptStore>;
+
+const SQL = {
+  addPreamble: 'INSERT OR IGNORE INTO preambles (hash, json) VALUES (?, ?)',
+  add: 'INSERT INTO transcripts (owner_id, agent_id, preamble) VALUES (?, ?, ?)',
+  append: 'INSERT INTO transcript_entries (transcript_id, json) VALUES (?, ?)',
+  setPreamble: 'UPDATE transcripts SET preamble = ? WHERE id = ?',
+  abandon: 'UPDATE transcripts SET abandoned_why = ? WHERE owner_id = ? AND agent_id = ? AND abandoned_why IS NULL',
+  remove: 'DELETE FROM transcripts WHERE owner_id = ?',
+  prune: 'DELETE FROM preambles WHERE NOT EXISTS (SELECT 1 FROM transcripts WHERE preamble = hash)',
+  findOpen: `SELECT id, json FROM transcripts JOIN preambles ON hash = preamble
+    WHERE owner_id = ? AND agent_id = ? AND abandoned_why IS NULL ORDER BY id DESC LIMIT 1`,
+  list: 'SELECT id, abandoned_why AS abandonedWhy FROM transcripts WHERE owner_id = ? AND agent_id = ? ORDER BY id',
+  entries: 'SELECT json FROM transcript_entries WHERE transcript_id = ? ORDER BY id',
+};
+
+/** Transcripts are only added to. An owner is a run or a conversation. */
+export function createTranscriptStore(db: Db) {
+  const addPreamble = db.prepare(SQL.addPreamble);
+  const add = db.prepare(SQL.add);
+  const addEntry = db.prepare(SQL.append);
+  const abandon = db.prepare(SQL.abandon);
+  const findOpen = db.prepare<[string, number], { id: number; json: string }>(SQL.findOpen);
+  const list = db.prepare<[string, number], { id: number; abandonedWhy: string | null }>(SQL.list);
+  const entryTexts = db.prepare<[number], string>(SQL.entries).pluck();
+
+  const append = (id: number, entry: Entry): void => void addEntry.run(id, JSON.stringify(entry));
+  const entries = (id: number): Entry[] => entryTexts.all(id).map((json) => Entry.parse(JSON.parse(json)));
+  const keep = (preamble: Preamble): string => {
+    const json = JSON.stringify(preamble);
+    const key = hash('sha256', json);
+    addPreamble.run(key, json);
+    return key;
+  };
+
+  return {
+    append,
+    entries,
+    list: (ownerId: string, agentId: number) => list.all(ownerId, agentId),
+    begin: db.transaction((ownerId: string, agentId: number, preamble: Preamble, first: Entry[]): StoredTranscript => {
+      const id = Number(add.run(ownerId, agentId, keep(preamble)).lastInsertRowid);
+      for (const entry of first) append(id, entry);
+      return { id, preamble, entries: first };
+    }),
+    /** The transcript that the agent would continue. */
+    findOpen(ownerId: string, agentId: number): StoredTranscript | undefined {
+      const row = findOpen.get(ownerId, agentId);
+      return row && { id: row.id, preamble: Preamble.parse(JSON.parse(row.json)), entries: entries(row.id) };
+    },
+    rebase: db.transaction((id: number, preamble: Preamble): void => {
+      db.prepare(SQL.setPreamble).run(keep(preamble), id);
+      append(id, { kind: 'rebased' });
+    }),
+    /** The agent's next attempt starts from its prompt. What it did stays as history, labelled with `why`. */
+    abandon: (runId: string, agentId: number, why: string): void => void abandon.run(why, runId, agentId),
+    removeRun: db.transaction((ownerId: string): void => {
+      db.prepare(SQL.remove).run(ownerId);
+      db.prepare(SQL.prune).run();
+    }),
+  };
+}
