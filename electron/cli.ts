@@ -1,0 +1,16 @@
+import path from 'node:path';
+import { runCommandLine } from './terminal/command-line.ts';
+import { createTerminal } from './terminal/terminal.ts';
+
+const terminal = createTerminal(process);
+
+// No top-level await: lazy chunks import this one, and would wait for it for ever.
+void runCommandLine(process.argv.slice(2), {
+  appRoot: path.join(import.meta.dirname, '..'),
+  cwd: process.cwd(),
+  env: { ...process.env },
+  terminal,
+}).then(async (code) => {
+  await terminal.drain();
+  process.exit(code);
+});

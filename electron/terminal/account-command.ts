@@ -1,0 +1,82 @@
+import { Problem } from '../../shared/problem.ts';
+import { ProviderKind, type Account, type AccountRow } from '../../shared/protocol/account.ts';
+import { MODEL_ALIASES } from '../../shared/protocol/model.ts';
+import type { Engine } from '../app/engine.ts';
+import { oneOf, usageProblem } from './arguments.ts';
+import type { Context } from './context.ts';
+import { table } from './table.ts';
+import { EXIT } from './terminal.ts';
+
+function accountCells({ name, provider, baseUrl, region, command, source, chosen }: AccountRow): string[] {
+  return [chosen ? '*' : '', name, provider, baseUrl ?? region ?? command?.join(' ') ?? '', source];
+}
+
+function list(engine: Engine, { terminal, options }: Context): number {
+  const accounts = engine.models.accounts.list();
+  if (options.json) terminal.printJson(accounts);
+  else if (accounts.length === 0) terminal.note('No accounts. Set ANTHROPIC_API_KEY, or use "fanout account add".');
+  else terminal.print(table(['', 'Account', 'Provider', 'Endpoint', 'Source'], accounts.map(accountCells)));
+  return EXIT.completed;
+}
+
+/** A key is never an argument, where the shell's history and the process list would show it. */
+async function keyFrom({ options, env, terminal }: Context): Promise<string | undefined> {
+  const variable = options['key-env'];
+  if (variable === undefined && !options['key-stdin']) return undefined;
+  const key = (variable === undefined ? await terminal.pipedInput() : env[variable])?.trim();
+  if (key) return key;
+  const source = variable === undefined ? 'Pipe the key to standard input' : 'Set the variable that --key-env names';
+  throw new Problem('no-key', `There is no key to read. ${source}, then try again.`);
+}
+
+function modelsFrom(pairs: string[] = []): Account['models'] {
+  const entries = pairs.map((pair) => {
+    const [, alias, model] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
+    if (!alias || !model) throw usageProblem(`--map takes ALIAS=MODEL, such as sonnet=qwen3, not "${pair}".`);
+    return [oneOf('map', alias, MODEL_ALIASES), model] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+async function add(engine: Engine, context: Context, name: string, command: string[]): Promise<number> {
+  const { options, terminal } = context;
+  const provider = oneOf('provider', options.provider ?? 'anthropic', ProviderKind.options);
+  if (command.length > 0 !== (provider === 'acp')) {
+    throw usageProblem('An acp account, and no other, takes a program: --provider acp -- PROGRAM ARGUMENTS.');
+  }
+  const account = {
+    name,
+    provider,
+    baseUrl: options['base-url'],
+    region: options.region,
+    resource: options.resource,
+    command: provider === 'acp' ? command : undefined,
+    models: modelsFrom(options.map),
+    local: options.local,
+  };
+  await engine.call('account.save', { account, key: await keyFrom(context) });
+  const inUse = engine.models.accounts.list().find(({ chosen }) => chosen)?.name;
+  terminal.note(`Saved ${name}. The account in use is ${inUse ?? 'not chosen'}. Check it with "fanout account test".`);
+  return EXIT.completed;
+}
+
+async function test(engine: Engine, { terminal, options }: Context, name: string): Promise<number> {
+  const outcome = await engine.call('account.test', { account: engine.models.accounts.get(name) });
+  if (options.json) terminal.printJson(outcome);
+  else terminal.print(outcome.message);
+  return outcome.ok ? EXIT.completed : EXIT.failed;
+}
+
+export async function account(engine: Engine, context: Context): Promise<number> {
+  const [action = 'list', given, ...rest] = context.operands;
+  if (action === 'list') return list(engine, context);
+  const name = given ?? (action === 'test' ? engine.models.accounts.list().find((row) => row.chosen)?.name : undefined);
+  if (name && action === 'add') return add(engine, context, name, rest);
+  if (!name || rest.length > 0 || !['test', 'use', 'remove'].includes(action)) {
+    throw usageProblem('Write it as "fanout account add|test|use|remove <name>".');
+  }
+  if (action === 'test') return test(engine, context, name);
+  await engine.call(action === 'use' ? 'account.choose' : 'account.remove', { name });
+  context.terminal.note(action === 'use' ? `Using ${name}.` : `Removed ${name}.`);
+  return EXIT.completed;
+}

@@ -1,0 +1,36 @@
+import manifest from '../../package.json' with { type: 'json' };
+import { Problem } from '../../shared/problem.ts';
+import { parseInvocation } from './arguments.ts';
+import type { Context, Surroundings } from './context.ts';
+import { HELP } from './help.ts';
+import { EXIT } from './terminal.ts';
+
+export async function runCommandLine(argv: string[], surroundings: Surroundings): Promise<number> {
+  const { terminal, cwd } = surroundings;
+  try {
+    return await dispatch({ ...surroundings, ...parseInvocation(argv, cwd) });
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    terminal.note(`fanout: ${error.message}`);
+    return EXIT.refused;
+  }
+}
+
+async function dispatch(context: Context): Promise<number> {
+  switch (context.command) {
+    case 'help':
+    case 'version':
+      context.terminal.print(context.command === 'help' ? HELP : manifest.version);
+      return EXIT.completed;
+    case 'open':
+      return (await import('./open-command.ts')).open(context);
+    case 'serve':
+      return (await import('./serve-command.ts')).serve(context);
+    case 'run':
+    case 'resume':
+    case 'ask':
+      // The script's thread starts while this one loads the engine.
+      (await import('../script/sandbox.ts')).warmSandbox();
+  }
+  return (await import('./engine-commands.ts')).runWithEngine(context.command, context);
+}

@@ -1,0 +1,64 @@
+import { formatCost, formatTokens } from '../../shared/format.ts';
+import type { RunRow } from '../../shared/protocol/run.ts';
+import { totalTokens } from '../../shared/usage.ts';
+import type { Engine } from '../app/engine.ts';
+import type { Context } from './context.ts';
+import type { Terminal } from './terminal.ts';
+
+/** How often a log file gets a line of counts. A screen gets them in place, with each batch. */
+const LOG_INTERVAL_MS = 10_000;
+
+function countsOf({ name, counts, usage }: RunRow): string {
+  const failed = counts.failed > 0 ? `, ${counts.failed} failed` : '';
+  const spend = `${formatTokens(totalTokens(usage))} tokens, ${formatCost(usage)}`;
+  return `${name}: ${counts.done} of ${counts.total} done, ${counts.active} running${failed}, ${spend}`;
+}
+
+function milestonesOf(run: RunRow): string[] {
+  const phases = run.phases.filter(({ title, counts }) => title && counts.total > 0);
+  return [
+    `${run.rehearsal ? 'Rehearsing' : 'Running'} ${run.name} as ${run.id}`,
+    ...(run.large ? [`Large workflow. It pauses at $${run.capUsd}.`] : []),
+    ...phases.map(({ title }) => `Phase: ${title}`),
+    ...(run.waitingUntil ? [`Waiting for a usage limit until ${new Date(run.waitingUntil).toLocaleString()}.`] : []),
+  ];
+}
+
+/** Reports on the runs that `isOurs` picks, until the function that it returns is called. */
+export function showProgress(engine: Engine, terminal: Terminal, isOurs: (runId: string) => boolean): () => void {
+  const said = new Set<string>();
+  let loggedAt = Date.now();
+
+  function showRun(run: RunRow): void {
+    for (const line of milestonesOf(run)) {
+      if (!said.has(run.id + line)) terminal.note(line);
+      said.add(run.id + line);
+    }
+    terminal.status(run.status === 'running' ? countsOf(run) : '');
+    if (terminal.isLive || run.status !== 'running' || Date.now() - loggedAt < LOG_INTERVAL_MS) return;
+    loggedAt = Date.now();
+    terminal.note(countsOf(run));
+  }
+
+  const unsubscribe = engine.subscribe(({ events }) => {
+    for (const event of events) if (event.type === 'run.updated' && isOurs(event.run.id)) showRun(event.run);
+    for (const event of events) {
+      if (event.type !== 'run.logged' || !isOurs(event.runId)) continue;
+      for (const { level, text } of event.lines) terminal.note(level === 'info' ? `  ${text}` : `  ${level}: ${text}`);
+    }
+  });
+  return () => {
+    engine.flush();
+    unsubscribe();
+    terminal.status('');
+  };
+}
+
+/** Says who will pay, and what the folder's settings ask for in vain, before anything is spent. */
+export function announceSetup(engine: Engine, { terminal, flags }: Context): void {
+  const accounts = engine.models.accounts.list();
+  const payer = accounts.find(({ name, chosen }) => (flags.account ? name === flags.account : chosen));
+  if (payer) terminal.note(`Account: ${payer.name} (${payer.provider})`);
+  const { awaitingTrust } = engine.project().config.settings();
+  if (awaitingTrust.length > 0) terminal.note(`Ignored until you pass --trust: ${awaitingTrust.join('; ')}`);
+}

@@ -1,0 +1,86 @@
+import { countOf, formatTokens, formatUsd } from '../../shared/format.ts';
+import type { RunReport } from '../../shared/protocol/run.ts';
+import { EXIT, type Terminal } from './terminal.ts';
+
+const MAX_GROUPS = 20;
+const MAX_LABELS = 3;
+
+export function exitCodeOf(report: RunReport): number {
+  switch (report.status) {
+    case 'completed':
+      return report.failures.length + report.denials.length + report.agents.failed > 0
+        ? EXIT.withFailures
+        : EXIT.completed;
+    case 'failed':
+      return EXIT.failed;
+    case 'paused':
+      return EXIT.paused;
+    case 'running':
+    case 'stopped':
+    case 'interrupted':
+      return EXIT.stopped;
+  }
+}
+
+/** Like entries share a line, so that a thousand agents with one fault read as one fault. */
+function grouped<Entry extends { label: string }>(entries: Entry[], describe: (entry: Entry) => string): string[] {
+  const groups = [...Map.groupBy(entries, describe)];
+  const lines = groups.slice(0, MAX_GROUPS).map(([text, group]) => {
+    const labels = group.slice(0, MAX_LABELS).map(({ label }) => label);
+    const more = group.length > MAX_LABELS ? ` and ${group.length - MAX_LABELS} more` : '';
+    return `  ${labels.join(', ')}${more}: ${text}`;
+  });
+  return groups.length > MAX_GROUPS ? [...lines, `  … and ${groups.length - MAX_GROUPS} more; --json has all.`] : lines;
+}
+
+/** The rule holds a model's words, and the user may paste this into a shell. */
+function quoted(rule: string): string {
+  return /^\w+$/.test(rule) ? rule : `'${rule.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export function denialLines(denials: RunReport['denials']): string[] {
+  const advice = ({ rule }: { rule: string }) => (rule ? `needs --allow ${quoted(rule)}` : 'no rule can allow it');
+  return denials.length > 0 ? ['Denied:', ...grouped(denials, advice)] : [];
+}
+
+function nextStep(report: RunReport): string[] {
+  const resume = `fanout resume ${report.runId}`;
+  if (report.rehearsal) return ['This was a rehearsal on placeholder answers. It is not a real result.'];
+  if (report.status === 'running') return [];
+  if (report.status === 'failed') return [`After mending the cause: ${resume} [--script FILE]`];
+  if (report.status === 'completed') {
+    return exitCodeOf(report) === EXIT.completed ? [] : [`To run those again: ${resume} --retry-failed`];
+  }
+  const kind = report.pause?.kind;
+  const raise = kind === 'runCap' || kind === 'hold' ? ' --max-cost USD' : '';
+  return [`To go on: ${resume}${kind === 'dailyCap' ? ' --max-daily-cost USD' : raise}`];
+}
+
+export function summaryOf(report: RunReport): string {
+  const { agents, usage, pause, failures } = report;
+  const tokens = usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+  const facts = [
+    `${agents.done} of ${countOf(agents.total, 'agent')} done`,
+    ...(agents.reused > 0 ? [`${agents.reused} reused`] : []),
+    ...(agents.failed > 0 ? [`${agents.failed} failed`] : []),
+    `${formatTokens(tokens)} tokens`,
+    usage.costUsd === null ? 'price unknown' : formatUsd(usage.costUsd),
+  ];
+  return [
+    `${report.name} ${report.status}${report.partial ? ' (partial)' : ''}: ${facts.join(', ')}. Run ${report.runId}`,
+    ...(report.error ? [report.error] : []),
+    ...(pause ? [pause.message] : []),
+    ...(pause?.resetsAt ? [`The limit resets at ${new Date(pause.resetsAt).toLocaleString()}.`] : []),
+    ...(failures.length > 0 ? ['Failed:', ...grouped(failures, ({ message }) => message)] : []),
+    ...denialLines(report.denials),
+    ...nextStep(report),
+  ].join('\n');
+}
+
+/** The result goes to standard output alone, so that it can be piped. */
+export function printReport(terminal: Terminal, report: RunReport, json: boolean | undefined): void {
+  if (json) terminal.printJson({ ...report, result: report.result ?? null });
+  else if (typeof report.result === 'string') terminal.print(report.result);
+  else if (report.result !== null && report.result !== undefined) terminal.printJson(report.result);
+  terminal.note(summaryOf(report));
+}

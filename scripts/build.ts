@@ -1,0 +1,125 @@
+// Bundles the app into dist/. A part whose sources are unchanged is skipped; `--clean` starts from nothing.
+import { hash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { InlineConfig } from 'vite';
+import manifest from '../package.json' with { type: 'json' };
+
+const root = path.join(import.meta.dirname, '..');
+const dist = path.join(root, 'dist');
+
+/** An app that is running still loads the lazy chunks of the build that it started from. */
+const KEEP_OLD_CHUNKS_MS = 15 * 60_000;
+
+interface Part {
+  name: string;
+  sources: string[];
+  outDir: string;
+  configs(): InlineConfig[] | Promise<InlineConfig[]>;
+}
+
+/** What ships in node_modules holds native code or WebAssembly. Everything else is bundled. */
+const external = ['electron', ...Object.keys(manifest.dependencies)];
+
+function forNode(input: Record<string, string>, format: 'es' | 'cjs'): InlineConfig {
+  const extension = format === 'es' ? 'js' : 'cjs';
+  return {
+    root,
+    ssr: { noExternal: true, external },
+    build: {
+      ssr: true,
+      target: 'node24',
+      rolldownOptions: {
+        input,
+        external: ['bufferutil', 'utf-8-validate'],
+        output: { format, entryFileNames: `[name].${extension}`, chunkFileNames: '[name]-[hash].js', comments: false },
+      },
+    },
+  };
+}
+
+const entries = { main: 'electron/main.ts', cli: 'electron/cli.ts', worker: 'electron/script/worker.ts' };
+const present = (input: Record<string, string>) =>
+  Object.fromEntries(Object.entries(input).filter(([, file]) => fs.existsSync(path.join(root, file))));
+
+const parts: Part[] = [
+  {
+    name: 'engine',
+    sources: ['electron', 'shared'],
+    outDir: dist,
+    configs: () => [forNode(present(entries), 'es'), forNode({ preload: 'electron/preload.ts' }, 'cjs')],
+  },
+  {
+    name: 'renderer',
+    sources: ['renderer', 'shared'],
+    outDir: path.join(dist, 'renderer'),
+    async configs() {
+      const { default: react } = await import('@vitejs/plugin-react');
+      // The content security policy allows no data: fonts, so nothing is inlined.
+      const build = { target: 'es2024', assetsInlineLimit: 0, chunkSizeWarningLimit: 1000 };
+      return [{ root: path.join(root, 'renderer'), plugins: [react()], build }];
+    },
+  },
+];
+
+function filesUnder(folder: string): string[] {
+  return fs
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => path.join(entry.parentPath, entry.name));
+}
+
+function fingerprint({ sources }: Part): string {
+  const files = sources.flatMap((folder) => filesUnder(path.join(root, folder)));
+  const inputs = [...files.filter((file) => !file.endsWith('.test.ts')), import.meta.filename];
+  const stamps = [...inputs, path.join(root, 'package.json')].map((file) => `${file} ${fs.statSync(file).mtimeMs}`);
+  return hash('sha256', stamps.join('\n'));
+}
+
+/** Chunks land before the entries that name them, so dist/ is whole at every moment. */
+function publish(staging: string, outDir: string): void {
+  const isEntry = (file: string) => Number(/^(\w+\.c?js|index\.html)$/.test(path.relative(staging, file)));
+  for (const file of filesUnder(staging).toSorted((a, b) => isEntry(a) - isEntry(b))) {
+    const target = path.join(outDir, path.relative(staging, file));
+    fs.mkdirSync(path.dirname(target), { recursive: true });
+    fs.renameSync(file, target);
+  }
+}
+
+function removeOldChunks(outDir: string): void {
+  const inOtherPart = (file: string) =>
+    parts.some((part) => part.outDir > outDir && file.startsWith(part.outDir + path.sep));
+  for (const file of filesUnder(outDir)) {
+    if (!inOtherPart(file) && fs.statSync(file).mtimeMs < Date.now() - KEEP_OLD_CHUNKS_MS) fs.rmSync(file);
+  }
+}
+
+async function buildPart(part: Part): Promise<void> {
+  const stampFile = path.join(part.outDir, '.built');
+  const stamp = fingerprint(part);
+  if (fs.existsSync(stampFile) && fs.readFileSync(stampFile, 'utf8') === stamp) return;
+  const { build, mergeConfig } = await import('vite');
+  fs.mkdirSync(path.join(root, '.cache'), { recursive: true });
+  const staging = fs.mkdtempSync(path.join(root, '.cache', 'build-'));
+  try {
+    const common: InlineConfig = {
+      configFile: false,
+      logLevel: 'warn',
+      build: { outDir: staging, emptyOutDir: false, reportCompressedSize: false },
+    };
+    for (const config of await part.configs()) await build(mergeConfig(config, common));
+    publish(staging, part.outDir);
+    fs.writeFileSync(stampFile, stamp);
+    removeOldChunks(part.outDir);
+  } finally {
+    fs.rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+if (process.argv.includes('--clean')) fs.rmSync(dist, { recursive: true, force: true });
+for (const part of parts) {
+  await buildPart(part).catch((error: unknown) => {
+    console.error(`The ${part.name} did not build.`, error instanceof Error ? error.message : error);
+    process.exitCode = 1;
+  });
+}
