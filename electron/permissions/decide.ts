@@ -1,0 +1,71 @@
+import type { ToolUse } from './contract.ts';
+import type { HookOutcome } from './hooks.ts';
+import { type Hazards, type Obstacle, obstacleTo, permitsCommand, restriction } from './judge.ts';
+import { isReadOnly, type Need } from './need.ts';
+import type { Policy } from './policy.ts';
+import { exactCommandRule, matchesTool, parseRule, spellsOut } from './rule.ts';
+
+export interface Call extends Pick<ToolUse, 'tool' | 'input' | 'sandbox'> {
+  needs: Need[];
+  hazards: Hazards;
+  hook: HookOutcome;
+}
+
+export type Decision =
+  | { kind: 'allow' }
+  | { kind: 'deny'; why: string }
+  /** `why` is set where no rule could cover the call, and then only the user may allow it. */
+  | { kind: 'ask'; rules: string[]; why?: string };
+
+export function brokenSettings({ settings }: Policy): string | undefined {
+  const [error] = settings.errors;
+  return error && `Nothing runs until this settings file is mended, since its deny rules would be lost: ${error}`;
+}
+
+/** The order is hooks, deny, ask, mode, allow. */
+export function decide(call: Call, policy: Policy): Decision {
+  const obstacles = [
+    restriction((list) => policy.rules(list).find((rule) => matchesTool(rule, call.tool))),
+    ...call.needs.map((need) => obstacleTo(need, policy, call.hazards)),
+  ];
+  const why = (kind: Obstacle['kind']) =>
+    obstacles.flatMap((each) => (each?.kind === kind && 'why' in each ? [each.why] : []))[0];
+
+  const denied = brokenSettings(policy) ?? why('denied') ?? beyondScope(call, policy);
+  if (denied) return { kind: 'deny', why: denied };
+  const escape = call.sandbox === 'escape' ? 'This would run outside the sandbox.' : undefined;
+  const mustAsk = why('mustAsk') ?? escape ?? (call.hook.decision === 'ask' ? call.hook.why : undefined);
+  if (mustAsk) return { kind: 'ask', rules: [], why: mustAsk };
+  if (policy.mode === 'bypassPermissions' || call.hook.decision === 'allow') return { kind: 'allow' };
+  const uncovered = why('uncovered');
+  if (uncovered) return { kind: 'ask', rules: [], why: uncovered };
+
+  const wanted = obstacles.flatMap((each) => (each?.kind === 'unpermitted' ? [each.rules] : []));
+  if (wanted.length === 0) return { kind: 'allow' };
+  const line = commandLineOf(call);
+  if (line === undefined) return { kind: 'ask', rules: [...new Set(wanted.flat())] };
+  if (policy.rules('allow').some((rule) => spellsOut(rule, line))) return { kind: 'allow' };
+  return {
+    kind: 'ask',
+    rules: wanted.some((rules) => rules.length === 0) ? [exactCommandRule(line)] : [...new Set(wanted.flat())],
+  };
+}
+
+export function commandLineOf({ tool, input }: Call): string | undefined {
+  return tool === 'Bash' && typeof input.command === 'string' ? input.command : undefined;
+}
+
+function beyondScope({ needs }: Call, { scope, mode }: Policy): string | undefined {
+  if ((scope.readOnly || mode === 'plan') && !needs.every(isReadOnly)) {
+    return `${scope.readOnly ? 'This agent' : 'Plan mode'} is read-only: read, search and report, without changing anything.`;
+  }
+  if (!scope.bashClamp) return undefined;
+  const clamp = scope.bashClamp.map((text) => parseRule({ text, root: scope.workspace }));
+  const isOutside = (need: Need) =>
+    need.kind === 'command'
+      ? !need.implied && !permitsCommand(clamp, need)
+      : need.kind === 'unknown' && !need.implied && (need.of === 'command' || need.of === 'syntax');
+  return needs.some(isOutside)
+    ? `This agent's shell may run only: ${scope.bashClamp.join(', ') || 'nothing'}.`
+    : undefined;
+}

@@ -1,0 +1,68 @@
+import { execFile } from 'node:child_process';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import type { FileNeed } from './need.ts';
+import { isInside, namesOf, statOf, walkTree } from './paths.ts';
+import type { Policy } from './policy.ts';
+
+/** What a recursive command would come across: a path that a rule guards (or too many to tell), or a link out of the project. */
+export type Hazard = 'guarded' | 'leaves';
+
+const MAX_ENTRIES = 50_000;
+const MAX_LISTING_BYTES = 4 << 20;
+
+export async function scanFolder(
+  need: FileNeed,
+  policy: Policy,
+  env: () => Record<string, string>,
+): Promise<Hazard | undefined> {
+  const lists = (['deny', 'ask'] as const).filter((list) => policy.fileRules(list, need).length > 0);
+  const { real: dir } = namesOf(need.path);
+  if (!statOf(dir)?.isDirectory()) return undefined;
+  const isGuarded = (file: string, isFolder: boolean) =>
+    policy.isSealed(need.kind, file) || lists.some((list) => policy.findFileRule(list, need, file, isFolder));
+  if (need.reach === 'tracked') {
+    if (lists.length === 0) return undefined;
+    const tracked = await trackedFiles(dir, env());
+    return tracked === 'too many' || tracked.some((file) => isGuarded(path.join(dir, file), false))
+      ? 'guarded'
+      : undefined;
+  }
+  if (policy.holdsHome(dir)) return 'guarded';
+  if (lists.length === 0 && need.reach === 'tree') return undefined;
+
+  let hazard: Hazard | undefined;
+  let entries = 0;
+  const dirs = [dir];
+  for (const next of dirs) {
+    await walkTree(next, (file, entry) => {
+      if (++entries > MAX_ENTRIES) hazard = lists.length > 0 ? 'guarded' : (hazard ?? 'leaves');
+      if (hazard === 'guarded' || entries > MAX_ENTRIES) return false;
+      if (isGuarded(file, entry.isDirectory())) hazard = 'guarded';
+      if (need.reach !== 'links' || !entry.isSymbolicLink()) return true;
+      const { all, real } = namesOf(file);
+      const isFolder = statOf(real)?.isDirectory() ?? false;
+      if (all.some((name) => isGuarded(name, isFolder)) || policy.holdsHome(real)) hazard = 'guarded';
+      else if (!policy.isInReach(real)) hazard ??= 'leaves';
+      if (isFolder && !dirs.some((seen) => isInside(seen, real))) dirs.push(real);
+      return true;
+    });
+  }
+  return hazard;
+}
+
+async function trackedFiles(cwd: string, env: Record<string, string>): Promise<string[] | 'too many'> {
+  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z'];
+  try {
+    const { stdout } = await promisify(execFile)('git', args, {
+      cwd,
+      env,
+      maxBuffer: MAX_LISTING_BYTES,
+      timeout: 10_000,
+    });
+    return stdout.split('\0').filter((file) => file !== '');
+  } catch (error) {
+    // 128 is git's "not a repository", where the command will show nothing either.
+    return error instanceof Error && 'code' in error && error.code === 128 ? [] : 'too many';
+  }
+}

@@ -1,0 +1,127 @@
+import type { Hazard } from './folder-scan.ts';
+import type { CommandNeed, FileNeed, Need, UnknownNeed } from './need.ts';
+import { patternFor } from './path-pattern.ts';
+import { namesOf, statOf } from './paths.ts';
+import type { Policy } from './policy.ts';
+import { exactCommandRule, matchesCommand, matchesHost, matchesTool, mayMatchCommand, type Rule } from './rule.ts';
+
+/** What stands in the way of one need. */
+export type Obstacle =
+  | { kind: 'denied'; why: string }
+  /** Asks in every mode. */
+  | { kind: 'mustAsk'; why: string }
+  /** Asks unless the mode is bypass or a hook allows it; no rule covers it. */
+  | { kind: 'uncovered'; why: string }
+  /** These rules would cover it. With none, a rule that spells out the whole command line would. */
+  | { kind: 'unpermitted'; rules: string[] };
+
+export type Hazards = ReadonlyMap<Need, Hazard | undefined>;
+
+/** Commands that many agents run on a file each: one grant should cover them all. */
+const ROUTINE_COMMAND =
+  /^((npm|pnpm|yarn|bun) (test|run \w[\w:-]*)|(npx )?(tsc|eslint|prettier|vitest|jest)|cargo (test|build|check|clippy|fmt)|go (test|build|vet)|git (add|commit)|pytest|ruff|mypy|node --check)(?= )/;
+
+export function obstacleTo(need: Need, policy: Policy, hazards: Hazards): Obstacle | undefined {
+  switch (need.kind) {
+    case 'read':
+    case 'edit':
+      return fileObstacle(need, policy, hazards.get(need));
+    case 'command':
+      return commandObstacle(need, policy, hazards);
+    case 'unknown':
+      return unknownObstacle(need, policy);
+    case 'fetch':
+      return namedObstacle(
+        policy,
+        (rule) => matchesHost(rule, need.host),
+        `WebFetch(domain:${need.host.includes(':') ? `[${need.host}]` : need.host})`,
+      );
+    case 'tool':
+      return namedObstacle(policy, (rule) => matchesTool(rule, need.name), need.name);
+  }
+}
+
+export function restriction(find: (list: 'deny' | 'ask') => Rule | undefined): Obstacle | undefined {
+  const denied = find('deny');
+  if (denied) return { kind: 'denied', why: `The rule ${denied.text} denies this.` };
+  const asked = find('ask');
+  return asked && { kind: 'mustAsk', why: `The rule ${asked.text} asks every time.` };
+}
+
+function namedObstacle(policy: Policy, matches: (rule: Rule) => boolean, rule: string): Obstacle | undefined {
+  const restricted = restriction((list) => policy.rules(list).find(matches));
+  return restricted ?? (policy.rules('allow').some(matches) ? undefined : { kind: 'unpermitted', rules: [rule] });
+}
+
+function fileObstacle(need: FileNeed, policy: Policy, hazard: Hazard | undefined): Obstacle | undefined {
+  const { written, real, all } = namesOf(need.path);
+  if (all.some((name) => policy.isSealed(need.kind, name))) {
+    return { kind: 'denied', why: "Fanout's own settings, keys and store are closed to tools." };
+  }
+  const isFolder = statOf(real)?.isDirectory() ?? false;
+  const restricted = restriction((list) =>
+    all.map((name) => policy.findFileRule(list, need, name, isFolder)).find(Boolean),
+  );
+  if (restricted) return restricted;
+  if (hazard === 'guarded') return { kind: 'mustAsk', why: `${written} may hold a path that is denied.` };
+  if (need.kind === 'edit' && !need.implied && policy.isInMainCheckout(real)) {
+    return { kind: 'denied', why: `This agent is isolated: edit the copy under ${policy.scope.workspace} instead.` };
+  }
+  if (need.kind === 'edit' && !policy.isRunFile('edit', real) && all.some((name) => policy.isProtected(name))) {
+    return { kind: 'uncovered', why: 'This is a protected path.' };
+  }
+  if (need.implied) return undefined;
+  const rules = unpermittedNames(need, policy, [written, real], isFolder).map((name) => {
+    const pattern = policy.isInWorkspace(name) ? './**' : patternFor(name, isFolder);
+    return `${need.kind === 'read' ? 'Read' : 'Edit'}(${pattern})`;
+  });
+  return rules.length > 0 ? { kind: 'unpermitted', rules } : undefined;
+}
+
+function unpermittedNames(need: FileNeed, policy: Policy, names: string[], isFolder: boolean): string[] {
+  const isFree = need.kind === 'read' || policy.mode === 'acceptEdits';
+  return [...new Set(names)].filter(
+    (name) =>
+      !(isFree && policy.isInReach(name)) &&
+      !policy.isRunFile(need.kind, name) &&
+      !policy.findFileRule('allow', need, name, isFolder),
+  );
+}
+
+export const permitsCommand = (rules: Rule[], need: CommandNeed) =>
+  rules.some((rule) => need.spellings.some((spelling) => matchesCommand(rule, spelling)));
+
+function commandObstacle(need: CommandNeed, policy: Policy, hazards: Hazards): Obstacle | undefined {
+  const restricted = restriction((list) =>
+    policy.rules(list).find((rule) => need.disguises.some((text) => matchesCommand(rule, text))),
+  );
+  if (restricted) return restricted;
+  const guards = need.knownBeginnings.length > 0 ? [...policy.rules('deny'), ...policy.rules('ask')] : [];
+  const possible = guards.find((rule) => need.knownBeginnings.some((beginning) => mayMatchCommand(rule, beginning)));
+  if (possible) return { kind: 'mustAsk', why: `Once expanded, this could match the rule ${possible.text}.` };
+  const isReadable = (read: FileNeed) => {
+    const { written, real } = namesOf(read.path);
+    return (
+      !hazards.get(read) &&
+      unpermittedNames(read, policy, [written, real], statOf(real)?.isDirectory() ?? false).length === 0
+    );
+  };
+  if (need.implied || need.reads?.every(isReadable) || permitsCommand(policy.rules('allow'), need)) return undefined;
+  const command = need.spellings[1] ?? need.spellings[0] ?? '';
+  const routine = ROUTINE_COMMAND.exec(command)?.[0];
+  return { kind: 'unpermitted', rules: [routine ? `Bash(${routine} *)` : exactCommandRule(command)] };
+}
+
+function unknownObstacle({ of, implied }: UnknownNeed, policy: Policy): Obstacle | undefined {
+  const guards = (['deny', 'ask'] as const).flatMap((list) =>
+    of === 'read' || of === 'edit'
+      ? policy.fileRules(list, { kind: of, tool: 'Bash' })
+      : policy.rules(list).filter(({ tool }) => /^(Bash|Read|Edit|Write)$/.test(tool)),
+  );
+  const what = of === 'syntax' ? "This command can't be parsed" : 'Part of this command is only known once it runs';
+  if (guards[0]) return { kind: 'mustAsk', why: `${what}, so it can't be checked against ${guards[0].text}.` };
+  if (implied) return undefined;
+  if (of === 'syntax') return { kind: 'uncovered', why: `${what}.` };
+  const allowsAnyCommand = policy.rules('allow').some(({ tool, pattern }) => tool === 'Bash' && pattern === null);
+  return allowsAnyCommand && of !== 'edit' ? undefined : { kind: 'unpermitted', rules: [] };
+}

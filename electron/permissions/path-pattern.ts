@@ -1,0 +1,72 @@
+import path from 'node:path';
+import ignore from 'ignore';
+import { isInside, namesOf } from './paths.ts';
+import type { Rule } from './rule.ts';
+
+export interface PathPattern {
+  /** Nothing outside this can match. */
+  start: string;
+  /** Whether `start` is all that the pattern names. */
+  isLiteral: boolean;
+  /** A folder matches if the pattern names it, or all that is in it. */
+  matches(file: string, isFolder?: boolean): boolean;
+}
+
+/** `ignore` remembers every path that it is asked about, so it is replaced now and then. */
+const PATHS_REMEMBERED = 5000;
+const ANY_CHILD = '\0any child\0';
+
+/** A pattern that restricts errs on the wide side: any letter case, and `./x` at any depth. */
+export function compilePathPattern(
+  rule: Rule,
+  places: { root: string; userHome: string },
+  purpose: 'permit' | 'restrict',
+): PathPattern {
+  const { base, glob } = anchor(rule, places, purpose);
+  const fold = (text: string) => (purpose === 'restrict' ? text.toLowerCase() : text);
+  const bases = namesOf(base).all.map(fold);
+  const compile = () => ignore({ ignoreCase: purpose === 'restrict', allowRelativePaths: true }).add(glob);
+  let matcher = compile();
+  let asked = 0;
+  const matchesUnder = (dir: string, file: string, isFolder: boolean) => {
+    if (!isInside(dir, file)) return false;
+    if (++asked % PATHS_REMEMBERED === 0) matcher = compile();
+    const relative = file.slice(dir.length).split(path.sep).join('/').replace(/^\//, '');
+    if (relative !== '' && matcher.ignores(relative)) return true;
+    return isFolder && matcher.ignores(path.posix.join(relative, ANY_CHILD));
+  };
+  const segments = glob.replace(/\/(\*\*)?$/, '').split('/');
+  const firstWild = glob.replace(/\/$/, '').includes('/') ? segments.findIndex((part) => /[*?[\\]/.test(part)) : 0;
+  return {
+    start: path.resolve(path.join(base, ...(firstWild < 0 ? segments : segments.slice(0, firstWild)))),
+    isLiteral: firstWild < 0,
+    matches: (file, isFolder = false) => bases.some((dir) => matchesUnder(dir, fold(file), isFolder)),
+  };
+}
+
+function anchor(rule: Rule, places: { root: string; userHome: string }, purpose: 'permit' | 'restrict') {
+  const pattern = (rule.pattern ?? '//**').replace(/^(~|\.)$/, '$1/');
+  const under = (base: string, glob: string) => ({ base, glob: glob === '/' ? '/**' : glob });
+  if (pattern.startsWith('//')) {
+    // On Windows, `//c/x` is `C:\x`.
+    const drive = process.platform === 'win32' ? /^\/\/([a-z])(\/.*)$/i.exec(pattern) : null;
+    if (drive?.[1] && drive[2]) return under(`${drive[1].toUpperCase()}:\\`, drive[2]);
+    return under(path.parse(places.root).root, pattern.slice(1));
+  }
+  if (pattern.startsWith('~/')) return under(places.userHome, pattern.slice(1));
+  if (pattern.startsWith('/')) return under(rule.root, pattern);
+  const [dots = ''] = /^(\.\.?\/)*/.exec(pattern) ?? [];
+  const rest = pattern.slice(dots.length);
+  const isAnchored = rest === '' || dots.includes('..') || (dots !== '' && purpose === 'permit');
+  return under(path.resolve(places.root, dots), isAnchored ? `/${rest}` : rest.replace(/^[!#]/, '\\$&'));
+}
+
+/** The pattern for one absolute path, or for all that is in a folder. */
+export function patternFor(file: string, isFolder: boolean): string {
+  const posix = file
+    .split(path.sep)
+    .join('/')
+    .replace(/^([a-z]):/i, '/$1');
+  const literal = posix.replace(/[\\*[\]]| $/g, '\\$&').replaceAll('?', '[?]');
+  return `/${isFolder ? `${literal.replace(/\/$/, '')}/**` : literal}`;
+}

@@ -1,0 +1,152 @@
+import path from 'node:path';
+import type { PermissionMode } from '../../shared/protocol/approval.ts';
+import type { Places } from '../config/places.ts';
+import type { RuleText, Settings } from '../config/settings-shape.ts';
+import type { Scope } from './contract.ts';
+import type { FileNeed } from './need.ts';
+import { compilePathPattern, type PathPattern } from './path-pattern.ts';
+import { isInside, namesOf } from './paths.ts';
+import { hasProtectedName } from './protected-paths.ts';
+import { parseRule, type Rule } from './rule.ts';
+
+export type RuleList = 'deny' | 'ask' | 'allow';
+type Access = Pick<FileNeed, 'kind' | 'tool'>;
+
+/** The rules, mode and folders that bind one scope, as they are at one moment. Paths given to it are absolute and normalised. */
+export interface Policy {
+  settings: Settings;
+  scope: Scope;
+  mode: PermissionMode;
+  rules(list: RuleList): Rule[];
+  /** The rules of a list that speak of this kind of access. */
+  fileRules(list: RuleList, access: Access): Rule[];
+  patternOf(rule: Rule, list: RuleList): PathPattern;
+  findFileRule(list: RuleList, access: Access, file: string, isFolder?: boolean): Rule | undefined;
+  /** In the project, the worktree or an added folder. */
+  isInReach(file: string): boolean;
+  isInWorkspace(file: string): boolean;
+  /** In the checkout that an isolated agent must leave alone. */
+  isInMainCheckout(file: string): boolean;
+  /** In Fanout's home, and not in a part that this scope was given. */
+  isSealed(kind: Access['kind'], file: string): boolean;
+  isRunFile(kind: Access['kind'], file: string): boolean;
+  holdsHome(dir: string): boolean;
+  isProtected(file: string): boolean;
+}
+
+interface PolicyPorts {
+  root: string;
+  places: Places;
+  settings: () => Settings;
+  /** Always and For this run. */
+  granted: (scope: Scope) => string[];
+}
+
+const MAX_REMEMBERED = 4000;
+
+function memoize<Value>(): (key: string, build: () => Value) => Value {
+  const values = new Map<string, Value>();
+  return (key, build) => {
+    if (values.size > MAX_REMEMBERED) values.clear();
+    const value = values.get(key) ?? build();
+    values.set(key, value);
+    return value;
+  };
+}
+
+function speaksOf({ tool }: Rule, list: RuleList, access: Access): boolean {
+  if (access.kind === 'read') return tool === 'Read' || (tool === access.tool && tool !== 'Bash');
+  return tool === 'Edit' || (tool === 'Write' && access.tool !== 'Edit') || (tool === 'Read' && list === 'deny');
+}
+
+export function createPolicies({
+  root,
+  places,
+  settings: currentSettings,
+  granted,
+}: PolicyPorts): (scope: Scope) => Policy {
+  const parsed = memoize<Rule>();
+  const patterns = memoize<PathPattern>();
+  const folders = memoize<string[]>();
+  const ruleOf = (rule: RuleText) => parsed(`${rule.root}\0${rule.text}`, () => parseRule(rule));
+  const ours = (texts: string[] = []) => texts.map((text) => ({ text, root }));
+  const namesOfFolder = (dir: string) => folders(dir, () => namesOf(dir).all);
+  const patternOf = (rule: Rule, list: RuleList) => {
+    const purpose = list === 'allow' ? 'permit' : 'restrict';
+    return patterns(`${purpose}\0${rule.root}\0${rule.text}`, () =>
+      compilePathPattern(rule, { root, userHome: places.userHome }, purpose),
+    );
+  };
+
+  return (scope) => {
+    const settings = currentSettings();
+    const sources = {
+      deny: () => [...settings.deny, ...ours(scope.denyRules)],
+      ask: () => settings.ask,
+      allow: () => [
+        ...settings.allow,
+        ...ours(settings.allowManagedPermissionRulesOnly ? [] : [...scope.runRules, ...granted(scope)]),
+      ],
+    };
+    const lists: Partial<Record<RuleList, Rule[]>> = {};
+    const rules = (list: RuleList) => (lists[list] ??= sources[list]().map(ruleOf));
+    const fileRules = (list: RuleList, access: Access) => rules(list).filter((rule) => speaksOf(rule, list, access));
+    const { inProjectTerms, ...territory } = territoryOf({ root, places, settings, scope, namesOfFolder });
+    const mode = scope.mode();
+    return {
+      settings,
+      scope,
+      mode: mode === 'bypassPermissions' && settings.disableBypassPermissionsMode ? 'default' : mode,
+      rules,
+      fileRules,
+      patternOf,
+      findFileRule: (list, access, file, isFolder) =>
+        fileRules(list, access).find(
+          (rule) =>
+            rule.pattern === null || inProjectTerms(file).some((name) => patternOf(rule, list).matches(name, isFolder)),
+        ),
+      ...territory,
+    };
+  };
+}
+
+function territoryOf(given: {
+  root: string;
+  places: Places;
+  settings: Settings;
+  scope: Scope;
+  namesOfFolder: (dir: string) => string[];
+}) {
+  const { root, places, settings, scope, namesOfFolder } = given;
+  const { workspace, runFilesDir } = scope;
+  const holder = (dir: string, file: string) => namesOfFolder(dir).find((name) => isInside(name, file));
+  const under = (dir: string, file: string) => holder(dir, file) !== undefined;
+  const underAnyCase = (dir: string, file: string) =>
+    namesOfFolder(dir).some((name) => isInside(name.toLowerCase(), file.toLowerCase()));
+  const isRunFile = (kind: Access['kind'], file: string) =>
+    runFilesDir !== undefined && under(runFilesDir, file) && (kind === 'read' || path.basename(file) === 'script.js');
+  const isHomeWorkspace = workspace !== places.home && under(places.home, workspace);
+  return {
+    /** A worktree's file also goes by the name that it has in the project. */
+    inProjectTerms(file: string): string[] {
+      const dir = workspace === root ? undefined : holder(workspace, file);
+      return dir === undefined ? [file] : [file, path.join(root, file.slice(dir.length))];
+    },
+    isInReach: (file: string) =>
+      [workspace, root, ...settings.additionalDirectories, ...scope.extraDirs()].some((dir) => under(dir, file)),
+    isInWorkspace: (file: string) => under(workspace, file),
+    isInMainCheckout: (file: string) => workspace !== root && under(root, file) && !under(workspace, file),
+    isRunFile,
+    isSealed: (kind: Access['kind'], file: string) =>
+      /^\/proc\/.*\/(environ|mem)$/.test(file) ||
+      (underAnyCase(places.home, file) && !(isHomeWorkspace && under(workspace, file)) && !isRunFile(kind, file)),
+    holdsHome: (dir: string) => namesOfFolder(places.home).some((home) => isInside(dir, home)),
+    isProtected(file: string): boolean {
+      // A project may itself lie under a protected name, as a plugin does.
+      const dir = holder(workspace, file);
+      const isConfig = (config: string) =>
+        underAnyCase(config, file) && !(dir !== undefined && dir !== config && under(config, dir));
+      return hasProtectedName(file.slice(dir?.length ?? 0)) || [places.claudeDir, places.managedDir].some(isConfig);
+    },
+  };
+}

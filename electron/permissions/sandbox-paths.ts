@@ -1,0 +1,74 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { Places } from '../config/places.ts';
+import { isInside, namesOf, statOf, walkTree } from './paths.ts';
+import type { Policy } from './policy.ts';
+import { PROTECTED_NAMES } from './protected-paths.ts';
+
+/** Searching these for denied names would cost every command more than it protects. */
+const UNSEARCHED = new Set(['node_modules', '.git']);
+const MAX_SEARCHED_ENTRIES = 200_000;
+
+/** Only paths that exist are listed: the sandbox leaves an empty file in place of a missing one, which settings and git would see. */
+export async function sandboxPathsFor(policy: Policy, root: string, places: Places) {
+  const { scope, settings, mode } = policy;
+  const isReadOnly = scope.readOnly || mode === 'plan';
+  const allowWrite = isReadOnly ? [] : [scope.workspace, ...settings.additionalDirectories, ...scope.extraDirs()];
+  const [sealed, unreadable, unwritable] = await Promise.all([
+    allBut(namesOf(places.home).real, namesOf(scope.workspace).real),
+    deniedPaths(policy, root, 'read'),
+    deniedPaths(policy, root, 'edit'),
+  ]);
+  const present = (files: string[]) => [
+    ...new Set(files.filter((file) => statOf(file)).map((file) => namesOf(file).real)),
+  ];
+  const configs = [places.claudeDir, places.managedDir].filter((dir) => !isInside(dir, scope.workspace));
+  return {
+    allowWrite,
+    denyWrite: present([...allowWrite.flatMap(protectedIn), ...configs, ...sealed, ...unwritable]),
+    denyRead: present([...sealed, ...unreadable]),
+  };
+}
+
+/** Commits write to `.git`, so of a repository only the parts that name programs are closed. */
+function protectedIn(dir: string): string[] {
+  const isRepository = statOf(path.join(dir, '.git'))?.isDirectory();
+  const names = PROTECTED_NAMES.flatMap((name) =>
+    name === '.git' && isRepository ? ['.git/hooks', '.git/config'] : [name],
+  );
+  return names.map((name) => path.join(dir, name));
+}
+
+/** The fewest paths that cover a folder and leave out `kept`. */
+async function allBut(dir: string, kept: string): Promise<string[]> {
+  if (!isInside(dir, kept)) return [dir];
+  if (dir === kept) return [];
+  const children = await Promise.all((await fs.readdir(dir)).map((name) => allBut(path.join(dir, name), kept)));
+  return children.flat();
+}
+
+async function deniedPaths(policy: Policy, root: string, kind: 'read' | 'edit'): Promise<string[]> {
+  const { workspace } = policy.scope;
+  const access = { kind, tool: 'Bash' };
+  const found: string[] = [];
+  const starts = new Set<string>();
+  // A path that can't be read is hidden altogether, so its rule needs no second search.
+  for (const rule of policy.fileRules('deny', access).filter(({ tool }) => kind === 'read' || tool !== 'Read')) {
+    const { start, isLiteral } =
+      rule.pattern === null ? { start: root, isLiteral: true } : policy.patternOf(rule, 'deny');
+    const places = isInside(root, start) ? [start, path.join(workspace, path.relative(root, start))] : [start];
+    if (isLiteral) found.push(...places);
+    // A pattern for the whole disk or home folder is looked for where the agent works.
+    else for (const dir of isInside(start, root) ? [root, workspace] : places) starts.add(dir);
+  }
+  let entries = 0;
+  for (const start of starts) {
+    await walkTree(start, (file, entry) => {
+      if (++entries > MAX_SEARCHED_ENTRIES) return false;
+      if (!policy.findFileRule('deny', access, file, entry.isDirectory())) return !UNSEARCHED.has(entry.name);
+      found.push(file);
+      return false;
+    });
+  }
+  return found;
+}
