@@ -4,7 +4,7 @@ import { countOf } from '../../shared/format.ts';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import type { RelaunchPreview } from '../../shared/protocol/run.ts';
 import type { Engine } from '../app/engine.ts';
-import { planFor } from '../chat/launch-plan.ts';
+import { planFor, refuseWithoutSearch } from '../chat/launch-plan.ts';
 import type { Context } from './context.ts';
 import { announceSetup, showProgress } from './progress.ts';
 import { exitCodeOf, printReport } from './report.ts';
@@ -32,9 +32,10 @@ export function run(engine: Engine, context: Context): Promise<number> {
   const [name = ''] = operands;
   const rehearsal = options['dry-run'] ?? false;
   const target = /\.[cm]?js$|[\\/]/i.test(name) ? { path: path.resolve(cwd, name) } : { name };
-  const { root, config } = engine.project();
-  const { plan } = engine.runs.pin(planFor({ root, config, target, args: options.args }));
+  const { root, config, toolbox } = engine.project();
+  const { plan } = engine.runs.pin(planFor({ root, places: engine.places, config, target, args: options.args }));
   if (!rehearsal) {
+    refuseWithoutSearch(plan, { models: engine.models, toolbox });
     engine.models.warm();
     announceSetup(engine, context);
   }
