@@ -1,0 +1,18 @@
+import { Problem } from '../../shared/problem.ts';
+
+/** Gives the work a signal that also aborts after `ms`, with a reason that the model can act on. */
+export async function withDeadline<Value>(
+  { what, ms, signal }: { what: string; ms: number; signal: AbortSignal },
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  const deadline = new AbortController();
+  const late = new Problem('deadline', `${what} gave no full answer in ${ms / 1000} s. Try later, or another way.`);
+  const timer = setTimeout(() => deadline.abort(late), ms);
+  try {
+    return await work(AbortSignal.any([signal, deadline.signal]));
+  } catch (error) {
+    throw deadline.signal.aborted ? late : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}

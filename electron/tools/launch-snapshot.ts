@@ -1,0 +1,122 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { Problem } from '../../shared/problem.ts';
+import type { Places } from '../config/places.ts';
+import { stageFile } from './file-state.ts';
+import { anyRefusal, entriesOf, git, gitEnv, type GitOptions } from './git.ts';
+import { realPath, unlessMissing } from './paths.ts';
+import { createTurns } from './slots.ts';
+import type { ToolPorts } from './tool.ts';
+
+const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|venv|vendor)\/$/;
+const COPIED_SETTINGS = String.raw`^(user\.|remote\..*\.(url|fetch)$|core\.(autocrlf|eol)$)`;
+
+const Launch = z.object({
+  /** The top of the user's working tree, and the project's path below it. */
+  checkout: z.string(),
+  prefix: z.string(),
+  gitDir: z.string(),
+  commonDir: z.string(),
+  objectFormat: z.string(),
+  /** Holds the files as they were, uncommitted edits included. */
+  commit: z.string(),
+  /** As lines of a `packed-refs` file. */
+  refs: z.string(),
+  settings: z.array(z.string()),
+  dependencies: z.array(z.string()),
+  env: z.record(z.string(), z.string().optional()),
+});
+export type Launch = z.infer<typeof Launch>;
+
+const inTurn = createTurns();
+
+export function runFolder(places: Places, runId: string): string {
+  return path.join(realPath(places.home), 'worktrees', encodeURIComponent(runId));
+}
+
+export async function readLaunch(folder: string): Promise<Launch | null> {
+  const text = await unlessMissing(fs.readFile(path.join(folder, 'launch.json'), 'utf8'));
+  return text === null ? null : Launch.parse(JSON.parse(text));
+}
+
+/** A project that can't be noted may still run, since only its isolated agents need this; they get the reason. */
+export async function noteLaunch(ports: ToolPorts, runId: string): Promise<void> {
+  await launchOf(ports, runId).catch((error: unknown) => {
+    if (!(error instanceof Problem)) throw error;
+  });
+}
+
+export function launchOf(ports: ToolPorts, runId: string): Promise<Launch> {
+  const folder = runFolder(ports.places, runId);
+  return inTurn(folder, async () => (await readLaunch(folder)) ?? takeSnapshot(ports, folder));
+}
+
+/** Has git use the user's repository and its settings, but write only to an index and objects of the run's own. */
+export function asideFrom(
+  launch: Pick<Launch, 'gitDir' | 'env'>,
+  folder: string,
+  tree: string,
+  index: string,
+): GitOptions {
+  const objects = path.join(folder, 'objects');
+  const own = { GIT_DIR: launch.gitDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects };
+  return { cwd: tree, env: { ...launch.env, ...own } };
+}
+
+async function takeSnapshot({ root, env: userEnv }: ToolPorts, folder: string): Promise<Launch> {
+  const env = gitEnv(userEnv);
+  const asked = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format', '--show-prefix'];
+  const found = await git(['rev-parse', '--path-format=absolute', ...asked], { cwd: root, env, refusals: anyRefusal });
+  const [checkout = '', gitDir = '', commonDir = '', objectFormat = '', prefix = ''] = found.split('\n');
+  if (!checkout) {
+    const next = 'Run git init there, or leave isolation out.';
+    throw new Problem(
+      'no-repository',
+      `isolation: 'worktree' needs a git repository, and ${root} is not in one. ${next}`,
+    );
+  }
+  await fs.mkdir(path.join(folder, 'objects', 'info'), { recursive: true });
+  await fs.writeFile(path.join(folder, 'objects', 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
+
+  const here = { cwd: checkout, env };
+  const [commit, refs, settings, ignored] = await Promise.all([
+    commitFiles(asideFrom({ gitDir, env }, folder, checkout, path.join(folder, 'index')), gitDir, folder),
+    git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes'], here),
+    git(['config', '-z', '--local', '--get-regexp', COPIED_SETTINGS], { ...here, refusals: anyRefusal }),
+    git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], here),
+  ]);
+  const dependencies = entriesOf(ignored).filter((entry) => DEPENDENCY_FOLDER.test(entry));
+  const places = { checkout: realPath(checkout), prefix, gitDir, commonDir };
+  const launch = { ...places, objectFormat, commit, refs, settings: entriesOf(settings), dependencies, env };
+  (
+    await stageFile(path.join(folder, 'launch.json'), { bytes: Buffer.from(JSON.stringify(launch)), mode: 0o600 })
+  ).commit();
+  return launch;
+}
+
+async function commitFiles(aside: GitOptions, gitDir: string, folder: string): Promise<string> {
+  // From a copy of the user's index, git reads only the files that have changed. It needs the copy's age to tell.
+  await unlessMissing(fs.cp(path.join(gitDir, 'index'), path.join(folder, 'index'), { preserveTimestamps: true }));
+  // What can't be added, such as a nested repository with no commit, is left out.
+  await git(['add', '--all', '--ignore-errors'], { ...aside, refusals: (code) => code === 1 });
+  const tree = await git(['write-tree'], aside);
+  const known = await git(['rev-parse', 'HEAD', 'HEAD^{tree}'], { ...aside, refusals: anyRefusal });
+  const [head = '', headTree] = known.split('\n');
+  if (tree === headTree) return head;
+  const author = {
+    GIT_AUTHOR_NAME: 'Fanout',
+    GIT_AUTHOR_EMAIL: '',
+    GIT_COMMITTER_NAME: 'Fanout',
+    GIT_COMMITTER_EMAIL: '',
+  };
+  const args = [
+    'commit-tree',
+    tree,
+    ...(head ? ['-p', head] : []),
+    '--no-gpg-sign',
+    '-m',
+    'Uncommitted work at launch',
+  ];
+  return git(args, { ...aside, env: { ...aside.env, ...author } });
+}

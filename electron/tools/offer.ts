@@ -1,0 +1,30 @@
+import type { SessionOptions } from './contract.ts';
+
+const toolOf = (entry: string): string => entry.split('(', 1)[0]?.trim() ?? '';
+
+/** Whether a list's entry names the tool, alone or as one of its MCP server's. */
+function covers(entry: string, name: string): boolean {
+  if (entry === name) return true;
+  if (entry.endsWith('*')) return name.startsWith(entry.slice(0, -1));
+  return entry.startsWith('mcp__') && name.startsWith(`${entry}__`);
+}
+
+export function isOffered(name: string, { tools, disallowedTools }: SessionOptions): boolean {
+  if (disallowedTools.some((entry) => covers(entry.trim(), name))) return false;
+  return tools?.some((entry) => covers(toolOf(entry), name)) ?? true;
+}
+
+/** Whether any of an MCP server's tools could be offered, so that the server is worth starting. */
+export function wantsServer(prefix: string, { tools, disallowedTools, scope }: SessionOptions): boolean {
+  if (scope.readOnly || disallowedTools.some((entry) => covers(entry.trim(), prefix))) return false;
+  return tools?.some((entry) => entry.startsWith(prefix) || covers(entry, prefix)) ?? true;
+}
+
+/** The scope, with the limits that the lists of tools put on single calls. */
+export function narrowScope({ scope, tools, disallowedTools }: SessionOptions): SessionOptions['scope'] {
+  const denyRules = [...(scope.denyRules ?? []), ...disallowedTools.filter((entry) => entry.includes('('))];
+  const commands = tools?.filter((entry) => toolOf(entry) === 'Bash') ?? [];
+  if (commands.length === 0 || commands.includes('Bash')) return { ...scope, denyRules };
+  // Two lists of patterns can't be intersected in general, so only the rules that both have are kept.
+  return { ...scope, denyRules, bashClamp: scope.bashClamp?.filter((rule) => commands.includes(rule)) ?? commands };
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import type { SandboxManager, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import type { Env } from '../config/places.ts';
+import { type Command, type CommandResult, runCommand } from './command.ts';
+import { isInside, realPath } from './paths.ts';
+import { ripgrepPath } from './ripgrep.ts';
+import { createTurns } from './slots.ts';
+import type { ToolContext } from './tool.ts';
+
+const PROBE_TIMEOUT_MS = 20_000;
+
+/** Package managers and compilers insist on a cache, and the usual ones in the user's home are read-only. */
+const CACHES = [
+  'XDG_CACHE_HOME',
+  'npm_config_cache',
+  'npm_config_store_dir',
+  'YARN_CACHE_FOLDER',
+  'GOMODCACHE',
+  'GOCACHE',
+];
+
+type Runtime = typeof SandboxManager;
+export type ShellSandbox = ReturnType<typeof createShellSandbox>;
+
+// The runtime is one per process, so projects share it, and the last to close shuts it down.
+const users = new Set<object>();
+const inTurn = createTurns();
+let shared: Promise<Runtime | null> | undefined;
+
+export function createShellSandbox() {
+  const user = {};
+  let temp: string | undefined;
+
+  function runtimeFor(env: Env): Promise<Runtime | null> {
+    users.add(user);
+    return (shared ??= inTurn('runtime', () => startRuntime(env)));
+  }
+
+  return {
+    works: async (env: Env): Promise<boolean> => (await runtimeFor(env)) !== null,
+    async run(command: Command, hosts: string[], context: ToolContext) {
+      const runtime = await runtimeFor(context.ports.env);
+      if (!runtime) throw new Error('The sandbox has stopped.');
+      temp ??= realPath(fs.mkdtempSync(path.join(os.tmpdir(), 'fanout-shell-')));
+      const filesystem = await filesystemFor(context, temp);
+      const allowedDomains = [...context.ports.settings().sandboxHosts, ...hosts];
+      return runConfined(runtime, inTemp(command, temp), filesystem, allowedDomains);
+    },
+    async close(): Promise<void> {
+      const last = users.delete(user) && users.size === 0 ? shared : undefined;
+      if (last) {
+        shared = undefined;
+        await inTurn('runtime', async () => (await last)?.reset());
+      }
+      // Some caches make their folders read-only. What can't be removed is left to the system's own cleaning.
+      if (temp) await Promise.allSettled([fs.promises.rm(temp, { recursive: true, force: true })]);
+    },
+  };
+}
+
+/** `null` where the system can't confine a command. Only a trial shows that: containers often forbid namespaces. */
+async function startRuntime(env: Env): Promise<Runtime | null> {
+  if (process.platform === 'win32') return null;
+  const { SandboxManager: runtime } = await import('@anthropic-ai/sandbox-runtime');
+  const filesystem = { allowWrite: [], denyWrite: [], denyRead: [] };
+  const trial = async () => {
+    await runtime.initialize({
+      filesystem,
+      network: { allowedDomains: [], deniedDomains: [], allowLocalBinding: true },
+      ripgrep: { command: await ripgrepPath() },
+      // The runtime searches this process's folder, which need not be the project; the rules name the protected paths.
+      mandatoryDenySearchDepth: 1,
+    });
+    const { signal } = new AbortController();
+    const command = { script: 'true', cwd: '/', env: { PATH: env.PATH ?? '' }, timeoutMs: PROBE_TIMEOUT_MS, signal };
+    return runConfined(runtime, command, filesystem, []);
+  };
+  const [outcome] = await Promise.allSettled([trial()]);
+  if (outcome.status === 'fulfilled' && outcome.value.ending === 0) return runtime;
+  await runtime.reset();
+  return null;
+}
+
+async function runConfined(
+  runtime: Runtime,
+  command: Command,
+  filesystem: SandboxRuntimeConfig['filesystem'],
+  allowedDomains: string[],
+): Promise<CommandResult & { blockedHosts: string[] }> {
+  const commandId = randomUUID();
+  runtime.registerCommandNetworkLists(commandId, { allowedDomains });
+  try {
+    const script = await runtime.wrapWithSandbox(command.script, 'bash', { filesystem }, command.signal, { commandId });
+    const result = await runCommand({ ...command, script }).finally(() => runtime.cleanupAfterCommand());
+    const denials = runtime.getSandboxViolationStore().getViolationsForCommand(commandId);
+    const hosts = denials.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []);
+    return { ...result, blockedHosts: [...new Set(hosts)] };
+  } finally {
+    runtime.unregisterCommandNetworkLists(commandId);
+  }
+}
+
+function inTemp(command: Command, temp: string): Command {
+  const caches = Object.fromEntries(CACHES.map((name) => [name, path.join(temp, name.toLowerCase())]));
+  // The runtime sets a TMPDIR of its own, which may not exist, so ours is set from inside.
+  const script = `export TMPDIR="$FANOUT_TMPDIR"; ${command.script}`;
+  return { ...command, script, env: { ...command.env, ...caches, FANOUT_TMPDIR: temp } };
+}
+
+async function filesystemFor({ ports, scope, worktree }: ToolContext, temp: string) {
+  const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths(scope);
+  const literal = (paths: string[]) => paths.map((file) => ({ path: file, literal: true as const }));
+  if (!worktree) {
+    return { allowWrite: literal([...allowWrite, temp]), denyWrite: literal(denyWrite), denyRead: literal(denyRead) };
+  }
+  const elsewhere = allowWrite.filter((folder) => !isInside(worktree.checkout, folder));
+  const ownGit = ['config', 'hooks'].map((name) => path.join(worktree.folder, '.git', name));
+  // The worktree lies in Fanout's home, and a denial of all that would cover it too.
+  const denied = denyWrite.filter((file) => !isInside(file, worktree.folder) || scope.readOnly);
+  return {
+    allowWrite: literal([...elsewhere, ...(scope.readOnly ? [] : [worktree.folder]), temp]),
+    denyWrite: literal([...denied, ...ownGit]),
+    denyRead: literal(denyRead),
+    allowRead: literal([worktree.folder, worktree.launchObjects]),
+  };
+}

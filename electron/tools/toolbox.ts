@@ -1,0 +1,74 @@
+import { Problem } from '../../shared/problem.ts';
+import { createBash } from './bash.ts';
+import { callTool } from './call.ts';
+import type { SessionOptions, Toolbox, ToolSession } from './contract.ts';
+import { edit } from './edit.ts';
+import { glob } from './glob.ts';
+import { grep } from './grep.ts';
+import { createMcpServers, type McpServers } from './mcp-servers.ts';
+import { offerMcpTools } from './mcp-tools.ts';
+import { isOffered, narrowScope } from './offer.ts';
+import { read } from './read.ts';
+import { createShellSandbox } from './shell-sandbox.ts';
+import type { Caller, Tool, ToolPorts } from './tool.ts';
+import { createWebFetch, type Resolver } from './web-fetch.ts';
+import { canSearch, createWebSearch } from './web-search.ts';
+import { noteLaunch } from './launch-snapshot.ts';
+import { openWorktree } from './worktrees.ts';
+import { write } from './write.ts';
+
+export function createToolbox(ports: ToolPorts & { resolver?: Resolver }): Toolbox {
+  const servers = createMcpServers(ports);
+  const sandbox = createShellSandbox();
+  const web = [createWebFetch(ports.resolver), createWebSearch(servers)];
+  const builtIn = [read, glob, grep, write, edit, createBash(sandbox), ...web];
+  return {
+    open: (options) => openSession({ ports, servers, builtIn }, options),
+    noteLaunch: (runId) => noteLaunch(ports, runId),
+    canSearch: (model) => canSearch(ports, model),
+    async close() {
+      await Promise.all([servers.close(), sandbox.close()]);
+    },
+  };
+}
+
+async function openSession(
+  { ports, servers, builtIn }: { ports: ToolPorts; servers: McpServers; builtIn: Tool[] },
+  options: SessionOptions,
+): Promise<ToolSession> {
+  const { model } = options;
+  const worktree = options.isolation && (await openWorktree(ports, options.scope.requester));
+  const release = servers.hold();
+  const mcp = await offerMcpTools(servers, options);
+  const scope = { ...narrowScope(options), workspace: worktree?.workspace ?? ports.root };
+  const caller: Caller = { ports, scope, model, worktree, seen: new Map() };
+
+  const isUsable = ({ spec: { name }, reads }: Tool) => {
+    if (name === 'Bash') return scope.bashClamp?.length !== 0;
+    return name === 'WebSearch' ? canSearch(ports, model) : reads || !scope.readOnly;
+  };
+  const tools = builtIn.filter((tool) => isOffered(tool.spec.name, options) && isUsable(tool));
+  const named = (name: string) => tools.find((tool) => tool.spec.name === name);
+  const specs = [...tools.map((tool) => tool.spec), ...mcp.specs];
+
+  function find(name: string, input: unknown) {
+    const content = mcp.lookUp(name, input);
+    if (content !== undefined) return { content, isError: false };
+    const tool = named(name);
+    const found = tool ? { tool, input } : mcp.find(name, input);
+    if (found) return found;
+    const names = specs.map((spec) => spec.name).join(', ') || 'none';
+    throw new Problem('no-tool', `You have no tool named ${name}. Yours are: ${names}.`);
+  }
+
+  return {
+    specs,
+    workspace: scope.workspace,
+    isParallel: (name) => named(name)?.reads ?? false,
+    call: ({ id, name, input }, context) => callTool({ id, find: () => find(name, input) }, caller, context),
+    async close(finished) {
+      release();
+      await worktree?.close(finished);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Step } from '../store/changes.ts';
+import { saveStep } from './change-steps.ts';
+import { type FileState, readState, sameContent } from './file-state.ts';
+import { anyRefusal, entriesOf, git, gitBytes } from './git.ts';
+import { asideFrom, type Launch } from './launch-snapshot.ts';
+import { realPath, unlessMissing } from './paths.ts';
+import type { WorktreePlace } from './worktree-checkout.ts';
+
+/**
+ * How the worktree's files differ from the launch, committed or not. Git is never pointed at the worktree's own
+ * repository for this: the agent could have put settings there that run a program.
+ */
+export async function worktreeSteps(launch: Launch, place: WorktreePlace, versions: string): Promise<Step[]> {
+  const aside = asideFrom(launch, place.run, place.folder, place.index);
+  const listed = entriesOf(await git(['ls-files', '-z', '-t', '--modified', '--others', '--exclude-standard'], aside));
+  const tracked = listed.filter((entry) => !entry.startsWith('?')).map((entry) => entry.slice(2));
+  const originals = `${place.folder}.before`;
+  try {
+    if (tracked.length > 0) {
+      const args = ['checkout-index', '-z', '--stdin', '--force', `--prefix=${originals}/`];
+      await git(args, { ...aside, input: tracked.join('\0') });
+    }
+    const steps: Step[] = [];
+    for (const name of new Set(listed.map((entry) => entry.slice(2)).sort())) {
+      const [before, after] = [await fileIn(originals, name), await fileIn(place.folder, name)];
+      if (sameContent(before, after) && before?.mode === after?.mode) continue;
+      if (before || !isPlaceholder(after)) steps.push(await saveStep(versions, name, before, after));
+    }
+    return steps;
+  } finally {
+    await fs.promises.rm(originals, { recursive: true, force: true });
+  }
+}
+
+/** What is now a folder, or lies behind a link to one, is not a file of this tree. */
+async function fileIn(tree: string, name: string): Promise<FileState> {
+  const file = path.join(tree, name);
+  if (realPath(path.dirname(file)) !== path.dirname(file)) return null;
+  const stat = await unlessMissing(fs.promises.lstat(file));
+  return stat?.isFile() || stat?.isSymbolicLink() ? readState(file) : null;
+}
+
+/** The shell sandbox holds an absent protected path with an empty, read-only file while any command runs. */
+function isPlaceholder(state: FileState): boolean {
+  return state?.bytes.length === 0 && (state.mode & 0o222) === 0;
+}
+
+/**
+ * Copies the branches that the agent made or committed to into the project, for later agents to merge. None that the
+ * project had at launch is moved. Says whether every commit is now safe there.
+ */
+export async function publishBranches(launch: Launch, { folder, branch }: WorktreePlace): Promise<boolean> {
+  const project = { cwd: launch.checkout, env: launch.env, refusals: anyRefusal };
+  const known = new Map(launch.refs.split('\n').map((line) => [line.split(' ')[1], line.split(' ')[0]]));
+  const heads = [...(await git(['ls-remote', '--heads', folder], project)).matchAll(/^(\w+)\t(.+)$/gm)];
+  const moved = heads.flatMap(([, commit, ref = '']) =>
+    commit === launch.commit || known.get(ref) === commit ? [] : ref,
+  );
+  if (moved.length === 0) return true;
+  const refspecs = moved.map((ref) => {
+    if (ref === `refs/heads/${branch}`) return `+${ref}:${ref}`;
+    return known.has(ref) ? `+${ref}:refs/heads/${branch}-${ref.slice('refs/heads/'.length)}` : `${ref}:${ref}`;
+  });
+  const quiet = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules'];
+  return (await gitBytes(['fetch', ...quiet, folder, ...refspecs], project)) !== null;
+}
+
+export async function deleteBranch(launch: Launch, branch: string): Promise<void> {
+  if (!fs.existsSync(launch.checkout)) return;
+  // git refuses if there is no such branch, or the user has it checked out.
+  await git(['branch', '-D', branch], { cwd: launch.checkout, env: launch.env, refusals: anyRefusal });
+}

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { Problem } from '../../shared/problem.ts';
+import { lineEndOf, withLineEnds } from './line-ends.ts';
+import { applyRewrite, describeRewrite, type Rewrite } from './rewrite.ts';
+import { Argument, defineTool, locateFile } from './tool.ts';
+
+const Input = z.object({ file_path: Argument, content: z.string() });
+
+export const write = defineTool({
+  name: 'Write',
+  description: 'Create a file, or replace one that you have Read.',
+  reads: false,
+  input: Input,
+  locate: locateFile,
+  describe: (input, context) => describeRewrite(rewriteOf(input), context),
+  async run(input, context) {
+    await applyRewrite(rewriteOf(input), context);
+    return 'Written.';
+  },
+});
+
+function rewriteOf({ file_path: file, content }: z.infer<typeof Input>): Rewrite {
+  return {
+    file,
+    intent: { from: '', to: content },
+    change(text, wasRead) {
+      if (text && !wasRead) throw new Problem('unread', `${file} already exists. Read it before you replace it.`);
+      return withLineEnds(content, lineEndOf(text ?? ''));
+    },
+  };
+}
