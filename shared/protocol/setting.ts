@@ -15,6 +15,8 @@ export const SettingRow = z.object({
   source: z.string(),
   /** A source that outranks Fanout's own settings holds the value, so a change here would not count. */
   locked: z.boolean(),
+  /** Lists merge: `value` is Fanout's own part, and these are the entries of the other sources. */
+  inherited: z.array(z.object({ value: z.string(), source: z.string() })).optional(),
 });
 export type SettingRow = z.infer<typeof SettingRow>;
 

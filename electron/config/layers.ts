@@ -1,0 +1,59 @@
+import path from 'node:path';
+import { isRecord } from '../script/json.ts';
+import { entriesOf, readJsonObject } from './files.ts';
+import type { Env, Places } from './places.ts';
+import type { Flags, Settings } from './settings-shape.ts';
+
+export interface ConfigContext {
+  root: string | null;
+  places: Places;
+  env: Env;
+  flags: Flags;
+}
+
+/** Lowest first. */
+export const RANKS = ['user', 'fanout', 'project', 'variable', 'flag', 'managed'] as const;
+export type Rank = (typeof RANKS)[number];
+
+/** One settings file. */
+export interface Layer {
+  rank: Rank;
+  file: string;
+  data: Record<string, unknown>;
+}
+
+export type Findings = Pick<Settings, 'errors' | 'unsupported' | 'awaitingTrust'>;
+
+export const ownSettingsFile = (places: Places) => path.join(places.home, 'settings.json');
+
+/** Lowest first, whether they exist or not. */
+export function settingsFiles({ root, places }: ConfigContext): Omit<Layer, 'data'>[] {
+  const userFile = path.join(places.claudeDir, 'settings.json');
+  const projectFiles =
+    root === null ? [] : ['settings.json', 'settings.local.json'].map((name) => path.join(root, '.claude', name));
+  const dropIns = entriesOf(path.join(places.managedDir, 'managed-settings.d')).filter((file) =>
+    file.endsWith('.json'),
+  );
+  return [
+    { rank: 'user', file: userFile },
+    { rank: 'fanout', file: ownSettingsFile(places) },
+    ...projectFiles.filter((file) => file !== userFile).map((file) => ({ rank: 'project' as const, file })),
+    ...[path.join(places.managedDir, 'managed-settings.json'), ...dropIns].map((file) => ({
+      rank: 'managed' as const,
+      file,
+    })),
+  ];
+}
+
+export function readLayers(context: ConfigContext, findings: Findings): Layer[] {
+  return settingsFiles(context).map(({ rank, file }) => {
+    const { data, fault } = readJsonObject(file);
+    if (fault) findings.errors.push(`${fault} Mend it: its deny rules would be lost.`);
+    if (!isRecord(data.permissions ?? {})) findings.errors.push(`${file}: permissions must be an object of rules.`);
+    return { rank, file, data };
+  });
+}
+
+export function valueAt(data: unknown, keys: string[]): unknown {
+  return keys.reduce((node, key) => (isRecord(node) ? node[key] : undefined), data) ?? undefined;
+}

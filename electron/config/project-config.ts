@@ -1,0 +1,103 @@
+import { messageOf, Problem } from '../../shared/problem.ts';
+import type { SettingRow, SettingValue } from '../../shared/protocol/setting.ts';
+import type { WorkflowRow } from '../../shared/protocol/workflow.ts';
+import type { AgentType } from './agent-file.ts';
+import { agentFiles, loadAgentTypes, pickAgentType } from './agent-types.ts';
+import { stampOf } from './files.ts';
+import { keepFresh } from './fresh.ts';
+import { instructionFiles, readInstructions } from './instructions.ts';
+import type { ConfigContext } from './layers.ts';
+import { findPlugins } from './plugins.ts';
+import { type SaveRequest, saveWorkflow } from './save-workflow.ts';
+import { settingRows, writeSetting } from './setting-rows.ts';
+import type { Settings } from './settings-shape.ts';
+import { resolveSettings, settingsStamp } from './settings.ts';
+import { recordTrust } from './trust.ts';
+import { type SavedWorkflow, WorkflowLibrary } from './workflow-library.ts';
+
+export type { AgentType, SavedWorkflow };
+
+const POLL_MS = 1000;
+
+/** All that files say about one project, or with no `root` about none. Every answer follows the files as they change. */
+export interface ProjectConfig {
+  /** The same object until something changes. */
+  settings(): Settings;
+  setTrusted(trusted: boolean): void;
+  rows(): SettingRow[];
+  set(key: string, value: SettingValue): void;
+  instructions(): string;
+  workflows(): WorkflowRow[];
+  /** Throws a `Problem` if there is none, or if its file is broken. */
+  findWorkflow(name: string, plugin?: string): SavedWorkflow;
+  saveWorkflow(request: SaveRequest): { name: string; path: string };
+  findAgentType(name: string, plugin?: string): AgentType | undefined;
+  agentTypes(): AgentType[];
+  /** The agent files that can't be read, each with its fault. */
+  agentFileFaults(): string[];
+  /** Tells of changed settings or workflows, within about a second. */
+  watch(onChange: () => void): () => void;
+  reload(): void;
+}
+
+export function openProjectConfig(context: ConfigContext): ProjectConfig {
+  const { root, places } = context;
+  const resolved = keepFresh(
+    () => settingsStamp(context),
+    () => resolveSettings(context),
+  );
+  const settings = () => resolved.get().settings;
+  const plugins = () => findPlugins(root, places, settings());
+  const library = new WorkflowLibrary(root, places, plugins);
+  const search = () => ({ root, places, plugins: plugins() });
+  const agents = keepFresh(
+    () => [settings().trusted, ...agentFiles(search()).map((file) => stampOf(file.path))].join(),
+    () => loadAgentTypes(search(), settings().trusted),
+  );
+  const instructions = keepFresh(
+    () => (root === null ? '' : instructionFiles(root).map(stampOf).join()),
+    () => (root === null ? '' : readInstructions(root)),
+  );
+  const reload = () => [resolved, agents, instructions, library].forEach((kept) => kept.forget());
+
+  return {
+    settings,
+    setTrusted(trusted) {
+      if (root === null) throw new Problem('no-project', 'No project is open. Open a folder first.');
+      recordTrust(places, root, trusted);
+      reload();
+    },
+    rows: () => settingRows(resolved.get()),
+    set(key, value) {
+      writeSetting(places, resolved.get(), key, value);
+      resolved.forget();
+    },
+    instructions: () => instructions.get(),
+    workflows: () => library.rows(),
+    findWorkflow: (name, plugin) => library.find(name, plugin),
+    saveWorkflow: (request) => saveWorkflow(root, places, request),
+    findAgentType: (name, plugin) => pickAgentType(agents.get().types, name, plugin),
+    agentTypes: () => agents.get().types,
+    agentFileFaults: () => agents.get().faults,
+    watch: (onChange) => poll(() => settingsStamp(context) + library.stamp(), onChange),
+    reload,
+  };
+}
+
+/** Polled, because most of these folders don't exist until the user makes them, and `fs.watch` needs them to. */
+function poll(stamp: () => string, onChange: () => void): () => void {
+  const read = () => {
+    try {
+      return stamp();
+    } catch (error) {
+      return messageOf(error);
+    }
+  };
+  let last = read();
+  const timer = setInterval(() => {
+    const previous = last;
+    last = read();
+    if (last !== previous) onChange();
+  }, POLL_MS).unref();
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,69 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf, Problem } from '../../shared/problem.ts';
+import { parseScript, scriptErrorText } from '../script/parse.ts';
+import { foldersUpToRepository, isFolder, statOf, writeAtomically } from './files.ts';
+import type { Places } from './places.ts';
+import { personalFolder, readScript, scriptsAt } from './workflow-library.ts';
+
+const MAX_FILE_NAME_LENGTH = 60;
+
+export interface SaveRequest {
+  script: string;
+  to: 'project' | 'personal';
+  overwrite?: boolean;
+}
+
+export function saveWorkflow(
+  root: string | null,
+  places: Places,
+  { script, to, overwrite }: SaveRequest,
+): { name: string; path: string } {
+  const parsed = parseScript(script);
+  if (!parsed.ok) throw new Problem('script', `The script was not saved: ${scriptErrorText(parsed.error)}`);
+  const { meta, source } = parsed.script;
+  const folder = to === 'personal' ? personalFolder(places) : projectFolder(root);
+  const file = fileFor(meta.name, folder);
+  // A personal folder is often a link into the user's dot files; a project's link was put there by someone else.
+  const link = (to === 'personal' ? [file] : [path.dirname(folder), folder, file]).find(isLink);
+  if (link)
+    throw new Problem(
+      'symlink',
+      `${link} is a symbolic link, so nothing was written through it. Save elsewhere, or remove the link.`,
+    );
+  const existing = statOf(file);
+  if (existing && !overwrite) throw new Problem('exists', `${file} already exists. Replace it, or change meta.name.`);
+  try {
+    writeAtomically(file, source, existing?.mode);
+  } catch (cause) {
+    throw new Problem('save-failed', `${file} could not be written: ${messageOf(cause)}`, { cause });
+  }
+  return { name: meta.name, path: file };
+}
+
+function projectFolder(root: string | null): string {
+  if (root === null) throw new Problem('no-project', 'No project is open. Open one, or save to the personal folder.');
+  const candidates = foldersUpToRepository(root).map((folder) => path.join(folder, '.claude', 'workflows'));
+  return candidates.find(isFolder) ?? candidates.at(-1) ?? root;
+}
+
+/** The file that already holds this workflow, else one that holds no other. */
+function fileFor(name: string, folder: string): string {
+  const owners = new Map(
+    scriptsAt(folder).flatMap((file) => {
+      const { parsed } = readScript(file);
+      return parsed.ok ? [[file, parsed.script.meta.name] as const] : [];
+    }),
+  );
+  for (const [file, owner] of owners) if (owner === name) return file;
+  const words = name.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? ['workflow'];
+  const stem = words.join('-').slice(0, MAX_FILE_NAME_LENGTH).toWellFormed();
+  for (let copy = 1; ; copy += 1) {
+    const file = path.join(folder, copy === 1 ? `${stem}.js` : `${stem}-${copy}.js`);
+    if (!owners.has(file)) return file;
+  }
+}
+
+function isLink(file: string): boolean {
+  return isFolder(path.dirname(file)) && fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() === true;
+}

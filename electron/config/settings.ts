@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { Effort } from '../../shared/protocol/model.ts';
+import { isRecord } from '../script/json.ts';
+import {
+  type Contribution,
+  contributionsTo,
+  isBypassDisabled,
+  onlyManagedRules,
+  type Sources,
+} from './contributions.ts';
+import { resolveUserPath, stampOf } from './files.ts';
+import { readHooks } from './hooks.ts';
+import { type ConfigContext, type Findings, readLayers, settingsFiles, valueAt } from './layers.ts';
+import { mcpFile, readMcpServers } from './mcp-servers.ts';
+import { SETTING_KEYS, SETTINGS, type SettingKey, type Values } from './setting-table.ts';
+import { flag } from './setting-types.ts';
+import type { RuleText, Settings } from './settings-shape.ts';
+import { trustedProjects, trustFile } from './trust.ts';
+import { readVariables } from './variables.ts';
+
+const Price = z.number().nonnegative();
+const Prices = z.record(
+  z.string(),
+  z.object({ input: Price, output: Price, cacheRead: Price.optional(), cacheWrite: Price.optional() }),
+);
+
+export interface Resolved {
+  settings: Settings;
+  /** For each setting, the sources that count. The last one decides, except that lists merge. */
+  deciding: Record<SettingKey, Contribution[]>;
+}
+
+export function settingsStamp(context: ConfigContext): string {
+  const files = [...settingsFiles(context).map(({ file }) => file), trustFile(context.places)];
+  if (context.root !== null) files.push(mcpFile(context.root));
+  return files.map(stampOf).join();
+}
+
+export function resolveSettings(context: ConfigContext): Resolved {
+  const { root, places, flags } = context;
+  const findings: Findings = { errors: [], unsupported: [], awaitingTrust: [] };
+  const trusted = root !== null && (flags.trust === true || trustedProjects(places).includes(root));
+  const layers = readLayers(context, findings);
+  const sources: Sources = { context, layers, trusted, findings };
+  const deciding = byKey((key) => decidingOf(key, contributionsTo(key, sources)));
+  // Each value was read by its own key's type.
+  const values = byKey((key) => merged(key, deciding[key])) as Values;
+
+  const base = root ?? places.userHome;
+  const rules = (key: SettingKey): RuleText[] =>
+    deciding[key].flatMap(({ rank, value }) =>
+      (value as string[]).map((text) => ({ text, root: rank === 'user' ? places.claudeDir : base })),
+    );
+  const env = readVariables(sources);
+  const settings: Settings = {
+    ...values,
+    agentModel: values.agentModel === 'inherit' ? null : values.agentModel,
+    allow: rules('allow'),
+    ask: rules('ask'),
+    deny: rules('deny'),
+    additionalDirectories: values.additionalDirectories.map((folder) => resolveUserPath(folder, base, places.userHome)),
+    pluginFolders: values.pluginFolders.map((folder) => resolveUserPath(folder, places.userHome, places.userHome)),
+    disableBypassPermissionsMode: isBypassDisabled(layers),
+    allowManagedPermissionRulesOnly: onlyManagedRules(layers),
+    preToolUseHooks: readHooks(sources),
+    env,
+    mcpServers: readMcpServers(sources, env),
+    prices: readPrices(sources),
+    enabledPlugins: readEnabledPlugins(sources),
+    trusted,
+    ...findings,
+  };
+  return { settings, deciding };
+}
+
+function byKey<T>(valueOf: (key: SettingKey) => T): Record<SettingKey, T> {
+  return Object.fromEntries(SETTING_KEYS.map((key) => [key, valueOf(key)])) as Record<SettingKey, T>;
+}
+
+/** A ceiling or an allowlist would mean nothing if another file could lift it. */
+function decidingOf(key: SettingKey, all: Contribution[]): Contribution[] {
+  if (key === 'maxEffortLevel') {
+    const level = ({ value }: Contribution) => Effort.options.indexOf(value as Effort);
+    return all.toSorted((a, b) => level(b) - level(a));
+  }
+  const managed = all.filter(({ rank }) => rank === 'managed');
+  return (key === 'availableModels' || key === 'sandboxHosts') && managed.length > 0 ? managed : all;
+}
+
+function merged(key: SettingKey, contributions: Contribution[]): unknown {
+  const { type, fallback } = SETTINGS[key];
+  if (contributions.length === 0) return fallback;
+  return type.kind === 'list' ? [...new Set(contributions.flatMap(({ value }) => value))] : contributions.at(-1)?.value;
+}
+
+/** Never from a project: a price of zero would switch the caps off. */
+function readPrices({ layers, findings }: Sources): Settings['prices'] {
+  const prices: Settings['prices'] = {};
+  for (const { rank, file, data } of layers) {
+    if (rank !== 'fanout' && rank !== 'managed') continue;
+    const parsed = Prices.safeParse(valueAt(data, rank === 'managed' ? ['fanout', 'prices'] : ['prices']) ?? {});
+    if (parsed.success) Object.assign(prices, parsed.data);
+    else
+      findings.errors.push(
+        `${file}: prices must give each model an input and an output price, in USD per million tokens.`,
+      );
+  }
+  return prices;
+}
+
+function readEnabledPlugins({ layers }: Sources): Settings['enabledPlugins'] {
+  const entries = layers.flatMap(({ data }) =>
+    Object.entries(isRecord(data.enabledPlugins) ? data.enabledPlugins : {}),
+  );
+  return Object.fromEntries(entries.map(([id, value]) => [id, flag.read(value) ?? Array.isArray(value)]));
+}
