@@ -1,4 +1,4 @@
-import type { FileNeed, Need } from './need.ts';
+import type { Need } from './need.ts';
 import { statOf } from './paths.ts';
 import { afterGitOptions, ALWAYS_READ_ONLY, fileUseOf, READERS, WRITERS } from './shell-programs.ts';
 import { type Arg, underCwd } from './shell-words.ts';
@@ -59,7 +59,7 @@ export function commandNeeds(
     use.readOnly &&
     isOwnRepository &&
     (isKnown || ALWAYS_READ_ONLY.test(program));
-  const paths = reads.filter((need): need is FileNeed => need.kind === 'read');
+  const paths = reads.filter((need) => 'path' in need);
   const forms = disguisesOf(argv);
   const command: Need = {
     kind: 'command',

@@ -1,0 +1,93 @@
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import type { ApprovalRequest } from '../../shared/protocol/approval.ts';
+import type { ToolUse } from '../permissions/contract.ts';
+import { diffFile } from '../tools/file-diff.ts';
+
+const text = z.string().optional().catch(undefined);
+/** The protocol leaves a call's input to the agent. These are the names in common use. */
+const KnownInput = z
+  .object({
+    command: z
+      .union([z.string(), z.array(z.string())])
+      .optional()
+      .catch(undefined),
+    cwd: text,
+    directory: text,
+    dir_path: text,
+    workdir: text,
+    file_path: text,
+    absolute_path: text,
+    path: text,
+    url: text,
+  })
+  .catch({});
+
+const quoted = (word: string) => (/^[\w./:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+/** An outside agent's call as the uses of our own tools that would do the same, so that the same rules judge it. */
+export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
+  const input = KnownInput.parse(call.rawInput);
+  const use = (tool: string, given: ToolUse['input'], detail: ApprovalRequest['detail']): ToolUse => ({
+    id: call.toolCallId,
+    tool,
+    input: given,
+    describe: async () => detail,
+  });
+  const whole = JSON.stringify(call.rawInput ?? {}, null, 2);
+  const diffs = (call.content ?? []).filter((part) => part.type === 'diff');
+  const named = [
+    input.file_path,
+    input.absolute_path,
+    input.path,
+    ...[...(call.locations ?? []), ...diffs].map(({ path }) => path),
+  ];
+  const files = [...new Set(named.filter((file) => file !== undefined))];
+
+  if (call.kind === 'execute' && input.command !== undefined) {
+    const line = typeof input.command === 'string' ? input.command : input.command.map(quoted).join(' ');
+    const cwd = input.cwd ?? input.workdir ?? input.directory ?? input.dir_path;
+    const command = cwd && cwd !== workspace ? `cd ${quoted(cwd)} && ${line}` : line;
+    return [
+      { ...use('Bash', { command }, { kind: 'command', target: command, text: command }), sandbox: 'unavailable' },
+    ];
+  }
+  if (call.kind === 'fetch' && input.url)
+    return [use('WebFetch', { url: input.url }, { kind: 'url', target: input.url, text: input.url })];
+  if ((call.kind === 'read' || call.kind === 'search') && files.length > 0) {
+    // The agent's own search isn't filtered as our Grep is, so it is judged as a recursive command would be.
+    const asRead = (file: string) =>
+      call.kind === 'read' ? { file_path: file } : { command: `grep -r . ${quoted(file)}` };
+    return files.map((file) =>
+      use(call.kind === 'read' ? 'Read' : 'Bash', asRead(file), { kind: 'path', target: file, text: file }),
+    );
+  }
+  // A move names only one of its two ends in any way that we can rely on.
+  if ((call.kind === 'edit' || call.kind === 'delete') && files.length > 0) {
+    return files.map((file) => {
+      const edit = use(
+        'Edit',
+        { file_path: file },
+        { kind: 'json', target: file, text: `${call.title ?? call.kind}\n${whole}` },
+      );
+      const diff = diffs.find(({ path }) => path === file);
+      if (!diff) return edit;
+      const state = (content?: string | null) =>
+        typeof content === 'string' ? { bytes: Buffer.from(content), mode: 0o644 } : null;
+      const describe: ToolUse['describe'] = async () => ({
+        kind: 'diff',
+        target: file,
+        text: (await diffFile(file, state(diff.oldText), state(diff.newText))).text,
+      });
+      return { ...edit, describe };
+    });
+  }
+  const title = call.title ?? 'a tool';
+  return [
+    use(
+      `Outside_${call.kind ?? 'other'}`,
+      { title, input: call.rawInput ?? null },
+      { kind: 'json', target: title, text: `${title}\n${whole}` },
+    ),
+  ];
+}
