@@ -53,7 +53,7 @@ async function summarise(compactor: Compactor): Promise<string> {
 }
 
 /** Long blocks give way first, so that the record keeps every step for as long as it can. */
-function recordOf(messages: Message[], room: number): string {
+export function recordOf(messages: Message[], room: number): string {
   const parts = messages.flatMap(({ role, content }) => content.flatMap((block) => describe(role, block)));
   const lengthAt = (limit: number) => parts.reduce((sum, part) => sum + Math.min(part.length, limit), 0);
   let limit = room;

@@ -1,0 +1,57 @@
+import { dropCalls } from '../agents/tool-calls.ts';
+import { type Transcript, textBlock } from '../agents/transcript.ts';
+import type { Block } from '../models/contract.ts';
+import { BRIEFING_TAG, briefing } from './briefing.ts';
+import type { Conversation } from './conversation.ts';
+import { runNews } from './run-news.ts';
+
+/** Whether something calls for a reply: a message from the user, or a run that has ended. */
+export function hasNews({ context, id }: Conversation): boolean {
+  return context.store.inbox.list(id).some(({ typed }) => typed !== undefined) || context.runs.untold(id).length > 0;
+}
+
+/** Moves the news into the transcript in one commit, so that the model is told of each thing exactly once. */
+export function admitNews(conversation: Conversation, transcript: Transcript): void {
+  const { db, store, runs, prompts } = conversation.context;
+  const admit = db.transaction(() => {
+    const letters = store.inbox.list(conversation.id);
+    const ended = runs.untold(conversation.id);
+    const wantsGuide = conversation.options().ultracode || letters.some(({ guide }) => guide);
+    const settings = briefing(conversation);
+    const texts = [
+      ...(settings === lastBriefing(transcript) ? [] : [settings]),
+      ...(wantsGuide && !holds(transcript, prompts('authoring')) ? [prompts('authoring')] : []),
+      ...letters.flatMap(({ note }) => (note === undefined ? [] : [`<note>\n${note}\n</note>`])),
+      ...ended.map((runId) => runNews(runs, runId)),
+      ...letters.flatMap(({ typed }) => typed ?? []),
+    ];
+    dropCalls(transcript);
+    transcript.append({ kind: 'user', content: texts.map(textBlock) });
+    store.inbox.clear(conversation.id);
+    for (const runId of ended) runs.markTold(runId);
+    const request = letters.findLast(({ typed }) => typed !== undefined)?.typed;
+    if (request !== undefined) conversation.configure({ request });
+  });
+  admit.immediate();
+}
+
+/** What survives a summary word for word: the settings, and the message being answered. */
+export function keptBlocks(conversation: Conversation, transcript: Transcript): Block[] {
+  const newest = transcript.entries.findLast((entry) => entry.kind === 'user' && !entry.reminder);
+  const blocks = newest?.kind === 'user' ? newest.content : [];
+  return [textBlock(briefing(conversation)), ...blocks.filter((block) => !isBriefing(block))];
+}
+
+function isBriefing(block: Block): block is Extract<Block, { type: 'text' }> {
+  return block.type === 'text' && block.text.startsWith(BRIEFING_TAG);
+}
+
+function lastBriefing({ messages }: Transcript): string | undefined {
+  return messages.flatMap(({ content }) => content).findLast(isBriefing)?.text;
+}
+
+function holds({ messages }: Transcript, text: string): boolean {
+  const matches = (block: Block) =>
+    (block.type === 'text' && block.text === text) || (block.type === 'tool_result' && block.content === text);
+  return messages.some(({ content }) => content.some(matches));
+}

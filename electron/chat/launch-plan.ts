@@ -1,0 +1,119 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf, Problem } from '../../shared/problem.ts';
+import type { LaunchCard } from '../../shared/protocol/launch.ts';
+import type { WorkflowRow } from '../../shared/protocol/workflow.ts';
+import { bundledGrants } from '../config/bundled.ts';
+import type { Places } from '../config/places.ts';
+import type { ProjectConfig } from '../config/project-config.ts';
+import type { Settings } from '../config/settings-shape.ts';
+import type { Models } from '../models/models.ts';
+import type { LaunchPlan } from '../runs/contract.ts';
+import { argsToJson } from '../script/args.ts';
+import type { ParsedScript } from '../script/contract.ts';
+import { MAX_SCRIPT_BYTES } from '../script/limits.ts';
+import { parseScript, SCRIPT_TOO_LARGE, scriptErrorText } from '../script/parse.ts';
+import type { StoredOptions } from '../store/conversations.ts';
+import type { Toolbox } from '../tools/contract.ts';
+
+/** A script, and where it came from. Only a saved workflow has a `name`. */
+export interface Source {
+  script: ParsedScript;
+  file: LaunchCard['file'];
+  name?: string;
+  plugin?: string;
+}
+
+interface Project {
+  root: string;
+  places: Places;
+  config: ProjectConfig;
+}
+
+/** An output-token target, such as `+500k`, as a word of its own. */
+const BUDGET = /(?<=^|\s)\+(\d+(?:\.\d+)?)([km])(?=$|[\s.,;!])/i;
+
+export function budgetIn(text: string): number | null {
+  const [, amount, unit] = BUDGET.exec(text) ?? [];
+  return Math.round(Number(amount) * (unit?.toLowerCase() === 'k' ? 1e3 : 1e6)) || null;
+}
+
+export function withoutBudget(text: string): string {
+  return text.replace(BUDGET, '').trim();
+}
+
+/** Whether the model may not start it: research reaches the web, and costs about a hundred agents. */
+export function isUserOnly({ name, source }: Pick<WorkflowRow, 'name' | 'source'>): boolean {
+  return source === 'bundled' && name === 'deep-research';
+}
+
+export function savedSource(config: ProjectConfig, wanted: string): Source {
+  const { name, source, path: file, plugin, script } = config.findWorkflow(wanted);
+  return { script, file: { source, path: file }, name, plugin };
+}
+
+export function inlineSource(text: string, where = 'The script'): Source {
+  const parsed = parseScript(text);
+  if (parsed.ok) return { script: parsed.script, file: null };
+  throw new Problem('script-invalid', `${where} can't run. ${scriptErrorText(parsed.error)}`);
+}
+
+export function fileSource(file: string): Source {
+  return { ...inlineSource(readScript(file), file), file: { source: 'file', path: file } };
+}
+
+export function readScript(file: string): string {
+  try {
+    const stats = fs.statSync(file);
+    if (!stats.isFile()) throw new Error('It is not a file.');
+    if (stats.size > MAX_SCRIPT_BYTES) throw new Error(SCRIPT_TOO_LARGE);
+    return fs.readFileSync(file, 'utf8');
+  } catch (error) {
+    const isMissing = error instanceof Error && 'code' in error && error.code === 'ENOENT';
+    const why = isMissing ? 'There is no such file. Check the path.' : messageOf(error);
+    throw new Problem('script-unreadable', `${file} can't be read. ${why}`, { cause: error });
+  }
+}
+
+export function defaultOptions(settings: Settings): StoredOptions {
+  const { model, effort, ultracode, mode } = settings;
+  return { model: { model }, effort, ultracode, mode, extraDirs: [], request: '' };
+}
+
+export function newPlan({ root, places, config }: Project, source: Source, options: StoredOptions): LaunchPlan {
+  const { model, effort, mode, ultracode, extraDirs, request } = options;
+  return {
+    project: root,
+    conversationId: null,
+    script: source.script,
+    plugin: source.plugin,
+    children: {},
+    budgetTokens: budgetIn(request),
+    model,
+    effort,
+    phaseModels: {},
+    mode,
+    ultracode,
+    capUsd: config.settings().runCapUsd,
+    runRules: bundledGrants(places, source.script.hash),
+    extraDirs,
+    userRequest: request,
+  };
+}
+
+/** The plan of a run that no conversation launches. */
+export function planFor(input: Project & { target: { name: string } | { path: string }; args?: string }): LaunchPlan {
+  const { root, config, target, args } = input;
+  const source = 'name' in target ? savedSource(config, target.name) : fileSource(path.resolve(root, target.path));
+  const options = { ...defaultOptions(config.settings()), request: `Run the workflow ${source.script.meta.name}.` };
+  return { ...newPlan(input, source, options), budgetTokens: null, argsJson: argsToJson(args) };
+}
+
+/** Refuses, before anything is spent, a workflow that is granted web search where there is none. */
+export function refuseWithoutSearch(plan: LaunchPlan, ports: { models: Models; toolbox: Toolbox }): void {
+  if (!plan.runRules.includes('WebSearch')) return;
+  const { model } = ports.models.resolve({ choice: plan.model, effort: plan.effort, project: plan.project });
+  if (model.outside || ports.toolbox.canSearch(model)) return;
+  const next = 'Set a search service in Settings, or choose an account that has search.';
+  throw new Problem('no-search', `${plan.script.meta.name} needs web search, which ${model.account} lacks. ${next}`);
+}

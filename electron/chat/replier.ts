@@ -1,0 +1,96 @@
+import { messageOf, Problem } from '../../shared/problem.ts';
+import { runLoop } from '../agents/loop.ts';
+import { ModelError } from '../models/contract.ts';
+import { storeProblem } from '../store/database.ts';
+import { hasNews } from './admission.ts';
+import { createChatTools } from './chat-tools.ts';
+import { CLOSED_IN_MID_REPLY, type Conversation } from './conversation.ts';
+import type { Launches } from './launches.ts';
+import { prepareReply } from './reply.ts';
+
+export type Replier = ReturnType<typeof createReplier>;
+
+/** Keeps a conversation to one reply at a time. What arrives during a reply gets the next one. */
+export function createReplier(conversation: Conversation, launches: Launches) {
+  const tools = createChatTools(conversation, launches);
+  let controller: AbortController | undefined;
+  let working: Promise<void> | undefined;
+  let isClosed = false;
+
+  /** Whether to go on to the next reply: a fault that left the news unread would only come again. */
+  async function replyOnce(): Promise<boolean> {
+    const { signal } = (controller = new AbortController());
+    let isAdmitted = false;
+    try {
+      const loop = await prepareReply(conversation, tools, signal);
+      isAdmitted = true;
+      await runLoop(loop);
+    } catch (error) {
+      if (conversation.liveText.trim() !== '') conversation.show({ kind: 'assistant', text: conversation.liveText });
+      conversation.stream('');
+      if (signal.aborted) showInterruption(conversation, isClosed);
+      else showFault(conversation, error);
+    }
+    return isAdmitted;
+  }
+
+  async function work(release: () => void): Promise<void> {
+    try {
+      while ((await replyOnce()) && !isClosed && hasNews(conversation));
+    } finally {
+      working = undefined;
+      conversation.replying = false;
+      conversation.publishRow();
+      release();
+    }
+  }
+
+  function start(): void {
+    if (working || isClosed) return;
+    const release = conversation.claim();
+    conversation.replying = true;
+    conversation.stream('');
+    conversation.publishRow();
+    working = work(release).catch((error: unknown) => conversation.flash(error));
+  }
+
+  async function idle(): Promise<void> {
+    while (working) await working;
+  }
+
+  return {
+    /** Replies to the news, or with none, finishes the reply that was cut short. */
+    start,
+    idle,
+    wake(): void {
+      try {
+        if (!working && !isClosed && hasNews(conversation) && !conversation.isBusyElsewhere()) start();
+      } catch (error) {
+        conversation.flash(error);
+      }
+    },
+    interrupt: (): void => controller?.abort(),
+    async close(): Promise<void> {
+      isClosed = true;
+      controller?.abort();
+      await idle();
+      await tools.close();
+    },
+  };
+}
+
+function showInterruption(conversation: Conversation, isClosing: boolean): void {
+  if (!isClosing)
+    conversation.post({ note: 'The user interrupted your last reply. Take it up again only if they ask.' });
+  const text = isClosing ? CLOSED_IN_MID_REPLY : 'Interrupted.';
+  conversation.show({ kind: 'notice', level: 'info', text, action: 'retry' });
+}
+
+function showFault(conversation: Conversation, error: unknown): void {
+  const isAccountFault =
+    error instanceof ModelError
+      ? error.fault.kind === 'blocked' && ['account', 'outage'].includes(error.fault.pause.kind)
+      : error instanceof Problem && error.code === 'no-account';
+  const text = messageOf(storeProblem(error) ?? error);
+  conversation.show({ kind: 'notice', level: 'error', text, action: isAccountFault ? 'accounts' : 'retry' });
+}

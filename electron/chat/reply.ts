@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from 'node:util';
+import { formatDuration } from '../../shared/format.ts';
+import { Problem } from '../../shared/problem.ts';
+import { hasAnswered, type Loop } from '../agents/loop.ts';
+import { watchForStall } from '../agents/stall-watch.ts';
+import { Transcript, textOf } from '../agents/transcript.ts';
+import type { Block, ModelReply, ModelRequest, Wait } from '../models/contract.ts';
+import type { Preamble } from '../store/transcripts-shape.ts';
+import { admitNews, hasNews, keptBlocks } from './admission.ts';
+import { systemPrompt } from './briefing.ts';
+import type { ChatTools } from './chat-tools.ts';
+import type { Conversation } from './conversation.ts';
+import { sendOutside } from './outside-reply.ts';
+
+const CONVERSATION_AGENT = 0;
+const MAX_TURNS_A_REPLY = 200;
+
+/** Admits the news, if there is any, and gives the loop that replies to it. With none, it finishes the last reply. */
+export async function prepareReply(
+  conversation: Conversation,
+  chatTools: ChatTools,
+  signal: AbortSignal,
+): Promise<Loop<true>> {
+  const { context, project } = conversation;
+  const options = conversation.options();
+  const { model, effort, warning } = context.models.resolve({
+    ...options,
+    choice: options.model,
+    project: project.root,
+  });
+  const { specs, tools } = await chatTools.forReply(model, signal);
+  const transcript = openTranscript(conversation, { system: systemPrompt(conversation, model), tools: specs });
+  if (warning !== undefined && transcript.entries.length === 0) conversation.inform(warning);
+  if (hasNews(conversation)) admitNews(conversation, transcript);
+
+  const lastTurn = transcript.turns + MAX_TURNS_A_REPLY;
+  const send = (request: ModelRequest, onText: (text: string) => void) =>
+    (model.outside ? sendOutside : sendWatched)(conversation, request, signal, onText);
+  return {
+    transcript,
+    model,
+    effort,
+    tools,
+    prompts: context.prompts,
+    keep: () => keptBlocks(conversation, transcript),
+    send: (request) => send(request, (text) => conversation.stream(text)),
+    sendForSummary(request) {
+      conversation.inform('The context is full, so earlier messages are being summarised for the model.');
+      return send(request, () => undefined);
+    },
+    onReply: (content) => showReply(conversation, content),
+    ending() {
+      if (hasAnswered(transcript) || transcript.messages.length === 0) return true;
+      signal.throwIfAborted();
+      if (transcript.turns < lastTurn) return undefined;
+      throw new Problem('turn-limit', `The reply was stopped after ${MAX_TURNS_A_REPLY} turns. Retry to let it go on.`);
+    },
+  };
+}
+
+function openTranscript({ context, id }: Conversation, preamble: Preamble): Transcript {
+  const { transcripts } = context;
+  const stored =
+    transcripts.findOpen(id, CONVERSATION_AGENT) ?? transcripts.begin(id, CONVERSATION_AGENT, preamble, []);
+  const transcript = new Transcript(transcripts, stored);
+  const asStored = (value: Preamble): unknown => JSON.parse(JSON.stringify(value));
+  if (!isDeepStrictEqual(asStored(stored.preamble), asStored(preamble))) transcript.rebase(preamble);
+  return transcript;
+}
+
+function showReply(conversation: Conversation, content: Block[]): void {
+  const text = textOf(content).trim();
+  if (text !== '') conversation.show({ kind: 'assistant', text });
+  conversation.stream('');
+}
+
+async function sendWatched(
+  conversation: Conversation,
+  request: ModelRequest,
+  signal: AbortSignal,
+  onText: (text: string) => void,
+): Promise<ModelReply> {
+  const { stallTimeoutMs } = conversation.project.config.settings();
+  const stall = new AbortController();
+  const watch = watchForStall(stallTimeoutMs, () => {
+    stall.abort(new Problem('stalled', `The model sent nothing for ${formatDuration(stallTimeoutMs)}. Try again.`));
+  });
+  let hasExplained = false;
+  const onWait = (wait: Wait | null) => {
+    watch.setWaiting(wait !== null);
+    if (hasExplained || (wait?.kind !== 'limit' && wait?.kind !== 'retry')) return;
+    hasExplained = true;
+    conversation.inform(wait.why);
+  };
+  const onOutput = (text: string) => {
+    watch.reset();
+    onText(text);
+  };
+  try {
+    const { payer } = conversation.scope();
+    const either = AbortSignal.any([signal, stall.signal]);
+    return await conversation.context.models.send(request, { payer, signal: either, onOutput, onWait });
+  } finally {
+    watch.stop();
+  }
+}
