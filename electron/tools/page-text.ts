@@ -29,7 +29,7 @@ export async function pageText(html: string, base: URL): Promise<string> {
       if (/^h[1-6]$/.test(tag)) add(`${'#'.repeat(Number(tag[1]))} `);
       if (/^t[dh]$/.test(tag) && !atLineStart) add(' | ');
       if (tag !== 'a' || !href || href.startsWith('#')) return;
-      const target = URL.parse(href, base);
+      const target = URL.parse(href, base.href);
       link = target?.protocol.startsWith('http') ? target.href : undefined;
       if (link) add('[');
     },

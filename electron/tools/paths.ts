@@ -1,9 +1,5 @@
-import fs from 'node:fs';
 import path from 'node:path';
-
-export function isInside(folder: string, file: string): boolean {
-  return file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
-}
+import { isInside, namesOf } from '../permissions/paths.ts';
 
 /** Relative to the folder where it is inside it, which is shorter to read and to pay for. */
 export function shortPath(folder: string, file: string): string {
@@ -27,10 +23,5 @@ export async function unlessMissing<Value>(work: Promise<Value>): Promise<Value 
 
 /** With every link followed, for a file that need not exist yet. */
 export function realPath(file: string): string {
-  try {
-    return fs.realpathSync.native(file);
-  } catch (error) {
-    if (!hasCode(error, 'ENOENT', 'ENOTDIR') || file === path.dirname(file)) throw error;
-    return path.join(realPath(path.dirname(file)), path.basename(file));
-  }
+  return namesOf(file).real;
 }

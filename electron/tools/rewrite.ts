@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
-import path from 'node:path';
 import { Problem } from '../../shared/problem.ts';
 import type { ApprovalRequest } from '../../shared/protocol/approval.ts';
 import { prepareRecord } from './change-steps.ts';
 import { diffFile } from './file-diff.ts';
-import { hashOf, isLink, MAX_EDITED_BYTES, readState, stageFile, stillHolds } from './file-state.ts';
-import { isInside, realPath, shortPath } from './paths.ts';
+import { hashOf, MAX_EDITED_BYTES, readState, stageFile, stillHolds } from './file-state.ts';
+import { isInside } from '../permissions/paths.ts';
+import { realPath, shortPath } from './paths.ts';
 import { createTurns } from './slots.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -56,13 +56,8 @@ export async function applyRewrite(rewrite: Rewrite, context: ToolContext): Prom
   });
 }
 
-async function plan({ file, ...rewrite }: Rewrite, real: string, { seen, worktree }: ToolContext) {
-  if (worktree && isInside(worktree.checkout, real) && !isInside(worktree.folder, real)) {
-    const own = path.join(worktree.folder, path.relative(worktree.checkout, real));
-    throw new Problem('isolated', `${file} belongs to the main checkout. Your own copy is ${own}.`);
-  }
+async function plan({ file, ...rewrite }: Rewrite, real: string, { seen }: ToolContext) {
   const before = await readState(real, MAX_EDITED_BYTES);
-  if (before && isLink(before.mode)) throw new Problem('not-a-file', `${file} is a link to nothing. Name its target.`);
   if (before && (!isUtf8(before.bytes) || before.bytes.includes(0))) {
     throw new Problem('not-text', `${file} is not UTF-8 text, and editing would corrupt it. Use a command.`);
   }

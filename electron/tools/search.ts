@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Problem } from '../../shared/problem.ts';
-import { isInside, realPath, shortPath } from './paths.ts';
+import { realPath, shortPath } from './paths.ts';
 import { runRipgrep } from './ripgrep.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -32,11 +32,11 @@ export async function search({ target, args, maxLines }: Search, context: ToolCo
   const onLine = (line: string): boolean => {
     const [found = '', rest] = line.split('\0', 2);
     // A notice about a binary file has no NUL, and names a file that was never checked.
-    if (!isInside(real, found) || (rest === undefined && args.includes('--null'))) return true;
+    if (rest === undefined && args.includes('--null')) return true;
     const file = real === target ? found : path.join(target, path.relative(real, found));
     const name = shortPath(context.scope.workspace, file);
     const known = byFile.get(name);
-    if (!known && !(mayRead(file) && (file === found || mayRead(found)))) return true;
+    if (!known && !mayRead(file)) return true;
     more = lines >= maxLines || chars >= MAX_CHARS;
     if (more) return false;
     const text = rest === undefined ? name : `${name}:${rest.replace(/\r$/, '')}`;
@@ -47,7 +47,7 @@ export async function search({ target, args, maxLines }: Search, context: ToolCo
     return true;
   };
   const cwd = stat.isDirectory() ? real : path.dirname(real);
-  await runRipgrep({ args: [...COMMON, ...args, ...SKIPPED, '--', real], cwd, onLine }, context);
+  await runRipgrep({ args: [...COMMON, ...args, ...SKIPPED], target: real, cwd, onLine }, context.signal);
 
   const shown = [...byFile.keys()].sort().flatMap((name) => byFile.get(name) ?? []);
   if (more) shown.push('[There are more. Narrow the search.]');

@@ -5,7 +5,8 @@ import path from 'node:path';
 import type { SandboxManager, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import type { Env } from '../config/places.ts';
 import { type Command, type CommandResult, runCommand } from './command.ts';
-import { isInside, realPath } from './paths.ts';
+import { isInside } from '../permissions/paths.ts';
+import { realPath } from './paths.ts';
 import { ripgrepPath } from './ripgrep.ts';
 import { createTurns } from './slots.ts';
 import type { ToolContext } from './tool.ts';
@@ -116,14 +117,15 @@ async function filesystemFor({ ports, scope, worktree }: ToolContext, temp: stri
   if (!worktree) {
     return { allowWrite: literal([...allowWrite, temp]), denyWrite: literal(denyWrite), denyRead: literal(denyRead) };
   }
-  const elsewhere = allowWrite.filter((folder) => !isInside(worktree.checkout, folder));
+  const home = realPath(ports.places.home);
+  const others = allowWrite.filter((folder) => !isInside(worktree.checkout, folder));
   const ownGit = ['config', 'hooks'].map((name) => path.join(worktree.folder, '.git', name));
-  // The worktree lies in Fanout's home, and a denial of all that would cover it too.
-  const denied = denyWrite.filter((file) => !isInside(file, worktree.folder) || scope.readOnly);
+  // Fanout's home is hidden whole. Git then needs the whole worktree back, even where the project is one folder of it.
+  const stillDenied = (file: string) => !isInside(home, file) || isInside(scope.workspace, file);
   return {
-    allowWrite: literal([...elsewhere, ...(scope.readOnly ? [] : [worktree.folder]), temp]),
-    denyWrite: literal([...denied, ...ownGit]),
-    denyRead: literal(denyRead),
+    allowWrite: literal([...others.map((folder) => (folder === scope.workspace ? worktree.folder : folder)), temp]),
+    denyWrite: literal([...denyWrite.filter(stillDenied), ...ownGit]),
+    denyRead: literal([home, ...denyRead.filter(stillDenied)]),
     allowRead: literal([worktree.folder, worktree.launchObjects]),
   };
 }

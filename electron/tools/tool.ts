@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import type { ApprovalRequest } from '../../shared/protocol/approval.ts';
@@ -7,6 +6,7 @@ import type { Settings } from '../config/settings-shape.ts';
 import type { ResolvedModel, ToolSpec } from '../models/contract.ts';
 import type { Models } from '../models/models.ts';
 import type { Permissions, Scope, ToolUse } from '../permissions/contract.ts';
+import { resolvePath } from '../permissions/paths.ts';
 import type { Db } from '../store/database.ts';
 import type { Worktree } from './worktrees.ts';
 
@@ -103,8 +103,7 @@ export const Argument = z.string().refine((text) => text !== '' && !text.include
 export const Count = z.number().refine((value) => Number.isSafeInteger(value) && value >= 0, 'must be 0, 1, 2…');
 
 export function absolutePath(written: string, { scope, ports }: Caller): string {
-  const inHome = written === '~' || written.startsWith('~/');
-  return inHome ? path.join(ports.places.userHome, written.slice(1)) : path.resolve(scope.workspace, written);
+  return resolvePath(scope.workspace, written, ports.places.userHome);
 }
 
 export function locateFile<Parsed extends { file_path: string }>(input: Parsed, caller: Caller): Parsed {

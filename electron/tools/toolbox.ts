@@ -5,6 +5,7 @@ import type { SessionOptions, Toolbox, ToolSession } from './contract.ts';
 import { edit } from './edit.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
+import { noteLaunch } from './launch-snapshot.ts';
 import { createMcpServers, type McpServers } from './mcp-servers.ts';
 import { offerMcpTools } from './mcp-tools.ts';
 import { isOffered, narrowScope } from './offer.ts';
@@ -13,7 +14,6 @@ import { createShellSandbox } from './shell-sandbox.ts';
 import type { Caller, Tool, ToolPorts } from './tool.ts';
 import { createWebFetch, type Resolver } from './web-fetch.ts';
 import { canSearch, createWebSearch } from './web-search.ts';
-import { noteLaunch } from './launch-snapshot.ts';
 import { openWorktree } from './worktrees.ts';
 import { write } from './write.ts';
 

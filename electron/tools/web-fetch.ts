@@ -39,7 +39,7 @@ export function createWebFetch(resolve: Resolver = (host) => dns.lookup(host, { 
 }
 
 function webAddress(written: string, base?: URL): URL {
-  const url = URL.parse(written, base);
+  const url = URL.parse(written, base?.href);
   if (!url || !/^https?:$/.test(url.protocol)) throw new Problem('bad-url', `${written} is not an http or https URL.`);
   if (url.username || url.password) throw new Problem('bad-url', 'A URL with a user name or password is not fetched.');
   return url;
