@@ -1,0 +1,92 @@
+import { Check, Hand, X } from 'lucide-react';
+import { useEffect, useState } from 'react';
+import { countOf } from '../../../shared/format.ts';
+import type { ApprovalAnswer, ApprovalGroup, Requester } from '../../../shared/protocol/approval.ts';
+import { useApp } from '../../state/app-store.ts';
+import { useView } from '../../state/view-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { ApprovalCard } from './approval-card.tsx';
+import styles from './approval.module.css';
+
+const ANSWER_SHOWN_MS = 5000;
+const MAX_CARDS = 10;
+const ANSWER_WORDS = { once: 'Allowed once', run: 'Allowed for now', always: 'Always allowed', deny: 'Denied' };
+
+/** A conversation shows its own requests. The pane shows every other, so that each is on screen in one place. */
+function useGroups(conversationId: string | undefined): ApprovalGroup[] {
+  const groups = useApp((state) => state.approvals);
+  const inFront = useView((view) => (view.screen === 'chat' && !view.paneMaximised ? view.conversationId : null));
+  const isOwn = (requester: Requester) =>
+    requester.runId === undefined && requester.conversationId === (conversationId ?? inFront);
+  return groups
+    .map((group) => ({
+      ...group,
+      requests: group.requests.filter(({ requester }) => isOwn(requester) === (conversationId !== undefined)),
+    }))
+    .filter(({ requests }) => requests.length > 0);
+}
+
+function headline(groups: ApprovalGroup[]): string {
+  const requests = groups.flatMap((group) => group.requests);
+  const count = new Set(
+    requests.map(({ requester: { runId, agentId, conversationId } }) => `${runId} ${agentId} ${conversationId}`),
+  ).size;
+  const noun = requests.some(({ requester }) => requester.runId !== undefined) ? 'agent' : 'conversation';
+  return `${countOf(count, noun)} ${count === 1 ? 'needs' : 'need'} approval`;
+}
+
+export function ApprovalInbox({ conversationId }: { conversationId?: string }) {
+  const groups = useGroups(conversationId);
+  const [folded, setFolded] = useState(false);
+  const [answered, setAnswered] = useState<{ title: string; answer: ApprovalAnswer } | null>(null);
+  useEffect(() => {
+    const timer = setTimeout(setAnswered, ANSWER_SHOWN_MS, null);
+    return () => clearTimeout(timer);
+  }, [answered]);
+  if (groups.length === 0 && folded) setFolded(false);
+  if (groups.length === 0 && !answered) return null;
+
+  const inPane = conversationId === undefined;
+  const AnswerIcon = answered?.answer === 'deny' ? X : Check;
+  return (
+    <section
+      className={styles.inbox}
+      data-in-pane={inPane}
+      aria-label={inPane ? 'Approvals' : 'Approvals for this conversation'}
+    >
+      {groups.length > 0 && (
+        <div className={styles.headline}>
+          <Hand size={16} aria-hidden />
+          <h3>{inPane ? headline(groups) : 'The model needs approval'}</h3>
+          {inPane && (
+            <Button variant={folded ? 'primary' : 'quiet'} aria-expanded={!folded} onClick={() => setFolded(!folded)}>
+              {folded ? 'Review' : 'Hide'}
+            </Button>
+          )}
+        </div>
+      )}
+      {groups.length > 0 && !folded && (
+        <div className={styles.cards}>
+          {groups.slice(0, MAX_CARDS).map((group) => (
+            <ApprovalCard
+              key={group.id}
+              group={group}
+              onAnswered={(answer) => setAnswered({ title: group.title, answer })}
+            />
+          ))}
+          {groups.length > MAX_CARDS && (
+            <p className={styles.scope}>{groups.length - MAX_CARDS} more wait behind these.</p>
+          )}
+        </div>
+      )}
+      {answered && (
+        <p className={styles.answered}>
+          <AnswerIcon size={14} aria-hidden />{' '}
+          <span>
+            {ANSWER_WORDS[answered.answer]}: {answered.title}
+          </span>
+        </p>
+      )}
+    </section>
+  );
+}

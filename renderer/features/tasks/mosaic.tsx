@@ -1,0 +1,97 @@
+import { useEffect, useMemo, useRef, useState, type MouseEvent, type RefObject } from 'react';
+import { countOf } from '../../../shared/format.ts';
+import type { AgentRow } from '../../../shared/protocol/agent.ts';
+import type { AgentList } from './agent-list.ts';
+import { cellAt, mosaicLayout, type MosaicLayout } from './mosaic-layout.ts';
+import { openAgent, revealAgent } from './navigation.ts';
+import { usePane } from './pane-store.ts';
+import { agentMark, MARK_TONES, MARK_WORDS } from './state-text.ts';
+import { filterAgents, isFiltered, type Filter } from './tree-rows.ts';
+import styles from './tree.module.css';
+
+const MAX_HEIGHT = 120;
+
+/** Calm states are faint, so that the few cells that matter stand out. */
+const OPACITY: Record<string, number> = { queued: 0.22, paused: 0.22, reused: 0.55, done: 0.6 };
+const FILTERED_OUT_OPACITY = 0.1;
+
+function paint(
+  canvas: HTMLCanvasElement,
+  agents: AgentList,
+  filter: Filter,
+  { pitch, cell, columns, height }: MosaicLayout,
+): void {
+  const context = canvas.getContext('2d');
+  if (!context) return;
+  const pixels = (length: number) => Math.round(length * devicePixelRatio);
+  [canvas.width, canvas.height] = [pixels(columns * pitch), pixels(height)];
+  const theme = getComputedStyle(canvas);
+  const matches = isFiltered(filter) ? new Set(filterAgents(agents, filter)) : null;
+  let lastLook = '';
+  agents.forEach((agent, index) => {
+    const look = matches?.has(agent) === false ? 'hidden' : agentMark(agent);
+    if (look !== lastLook) {
+      context.fillStyle = theme.getPropertyValue(`--${look === 'hidden' ? 'muted' : MARK_TONES[look]}`);
+      context.globalAlpha = look === 'hidden' ? FILTERED_OUT_OPACITY : (OPACITY[look] ?? 1);
+      lastLook = look;
+    }
+    context.fillRect(
+      pixels((index % columns) * pitch),
+      pixels(Math.floor(index / columns) * pitch),
+      pixels(cell),
+      pixels(cell),
+    );
+  });
+}
+
+/** The box's width, in a new object whenever it or the theme changes, since either needs a new painting. */
+function useSurface(box: RefObject<HTMLElement | null>) {
+  const [surface, setSurface] = useState({ width: 0 });
+  useEffect(() => {
+    const measure = () => setSurface({ width: box.current?.clientWidth ?? 0 });
+    const [size, theme] = [new ResizeObserver(measure), new MutationObserver(measure)];
+    if (box.current) size.observe(box.current);
+    theme.observe(document.documentElement, { attributeFilter: ['data-theme'] });
+    return () => [size, theme].forEach((observer) => observer.disconnect());
+  }, [box]);
+  return surface;
+}
+
+/** Every agent at a glance. The tree below it is the accessible route to the same rows. */
+export function Mosaic({ agents, filter }: { agents: AgentList; filter: Filter }) {
+  const box = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const surface = useSurface(box);
+  const pointing = usePane((state) => state.pointing);
+  const [height, setHeight] = useState(0);
+  const [hovered, setHovered] = useState<AgentRow>();
+  // Growing would push the tree, so under the pointer the cells shrink instead.
+  const maxHeight = pointing && height > 0 ? height : MAX_HEIGHT;
+  const count = surface.width === 0 ? 0 : agents.length;
+  const layout = useMemo(() => mosaicLayout(count, surface.width, maxHeight), [count, surface, maxHeight]);
+  if ((!pointing || height === 0) && height !== layout.height) setHeight(layout.height);
+  useEffect(() => {
+    if (canvas.current && count > 0) paint(canvas.current, agents, filter, layout);
+  }, [agents, count, filter, layout]);
+
+  const agentAt = ({ nativeEvent }: MouseEvent) => agents[cellAt(layout, nativeEvent.offsetX, nativeEvent.offsetY)];
+  const open = (agent?: AgentRow) => {
+    if (!agent) return;
+    revealAgent(agent);
+    openAgent(agent.id);
+  };
+  return (
+    <div ref={box} className={styles.mosaic} style={{ height }}>
+      <canvas
+        ref={canvas}
+        role="img"
+        aria-label={`Overview of ${countOf(agents.length, 'agent')}`}
+        hidden={count === 0}
+        title={hovered && `${hovered.label}: ${MARK_WORDS[agentMark(hovered)]}`}
+        style={{ width: layout.columns * layout.pitch, height: layout.height }}
+        onPointerMove={(event) => setHovered(agentAt(event))}
+        onClick={(event) => open(agentAt(event))}
+      />
+    </div>
+  );
+}

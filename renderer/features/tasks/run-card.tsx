@@ -1,0 +1,65 @@
+import { useEffect, useState } from 'react';
+import { runStatusText, isLive } from '../../../shared/run-text.ts';
+import { useApp } from '../../state/app-store.ts';
+import { attempt } from '../../state/toasts.ts';
+import { Button } from '../../ui/button.tsx';
+import { currentPhase } from './announcements.ts';
+import { CountsBar } from './counts-bar.tsx';
+import { enterRun } from './navigation.ts';
+import { showRunDialog } from './pane-store.ts';
+import { findRuns } from './past-runs.ts';
+import { ResultPreview } from './result-tab.tsx';
+import styles from './run-card.module.css';
+import { RunFacts } from './run-facts.tsx';
+import { runMark } from './state-text.ts';
+import { StatusIcon } from './status-icon.tsx';
+
+/** An old conversation's run may be older than those in the snapshot. */
+function MissingRun({ runId }: { runId: string }) {
+  const [searched, setSearched] = useState(false);
+  useEffect(() => attempt(findRuns(runId, 1).then(() => setSearched(true))), [runId]);
+  return <p className={styles.missing}>{searched ? 'This run was deleted.' : 'Loading the run…'}</p>;
+}
+
+/** A run in the chat: one card, updated in place, and then the result. */
+export function RunCard({ runId }: { runId: string }) {
+  const run = useApp((state) => state.runs.get(runId));
+  if (!run) return <MissingRun runId={runId} />;
+  const needsUser = runMark(run) === 'approval';
+  const phase = run.status === 'running' && currentPhase(run);
+  const retry = () => {
+    enterRun(runId);
+    showRunDialog({ kind: 'relaunch', retryFailed: true });
+  };
+  return (
+    <article className={styles.card} aria-label={`Run ${run.name}`}>
+      <div className={styles.head}>
+        <StatusIcon mark={runMark(run)} />
+        <div className={styles.text}>
+          <p>
+            <b>{run.name}</b>{' '}
+            <span>
+              {runStatusText(run)}
+              {phase && ` · ${phase}`}
+            </span>
+          </p>
+          <RunFacts run={run} withCost />
+        </div>
+        {isLive(run) && (
+          <div className={styles.progress}>
+            <CountsBar counts={run.counts} />
+          </div>
+        )}
+        {run.status === 'completed' && run.failureCount > 0 && !run.rehearsal && (
+          <Button onClick={retry}>Retry failed</Button>
+        )}
+        <Button variant={needsUser ? 'primary' : 'quiet'} onClick={() => enterRun(runId)}>
+          {needsUser ? 'Review' : 'View run'}
+        </Button>
+      </div>
+      {run.error && <p className={styles.note}>{run.error.message}</p>}
+      {run.status === 'paused' && needsUser && <p className={styles.note}>{run.pause?.message}</p>}
+      {run.status === 'completed' && <ResultPreview run={run} />}
+    </article>
+  );
+}

@@ -1,0 +1,142 @@
+import { memo, useEffect, useState, type KeyboardEvent } from 'react';
+import type { RunRow } from '../../../shared/protocol/run.ts';
+import { isLive, runStatusText } from '../../../shared/run-text.ts';
+import { useApp } from '../../state/app-store.ts';
+import { attempt } from '../../state/toasts.ts';
+import { fillComposer, useView } from '../../state/view-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { CountsBar } from './counts-bar.tsx';
+import { Empty } from './empty.tsx';
+import { holdRows } from './hold-rows.ts';
+import { enterRun } from './navigation.ts';
+import { findRuns } from './past-runs.ts';
+import { RunFacts } from './run-facts.tsx';
+import styles from './run-list.module.css';
+import { formatMoment, runMark } from './state-text.ts';
+import { StatusIcon } from './status-icon.tsx';
+
+const EXAMPLE = 'Use a workflow to check every source file for error handling that hides failures';
+const PAGE_SIZE = 20;
+
+const RunItem = memo(function RunItem({ runId }: { runId: string }) {
+  const run = useApp((state) => state.runs.get(runId));
+  const projectPath = useApp((state) => state.project?.path);
+  const selected = useView((view) => view.selectedRunId === runId);
+  if (!run) return null;
+  return (
+    <li>
+      <button
+        type="button"
+        className={styles.run}
+        data-run-id={runId}
+        aria-current={selected}
+        title={run.description}
+        onClick={() => enterRun(runId)}
+      >
+        <StatusIcon mark={runMark(run)} />
+        <span className={styles.name}>{run.name}</span>
+        <span className={styles.status}>{runStatusText(run)}</span>
+        <span className={styles.line}>
+          <RunFacts run={run} withCost />
+        </span>
+        <span className={styles.line}>
+          <span className={styles.when}>
+            {formatMoment(run.createdAt)}
+            {run.project !== projectPath && ` in ${run.project}`}
+          </span>
+          {isLive(run) ? <CountsBar counts={run.counts} /> : <span className={styles.about}>{run.description}</span>}
+        </span>
+      </button>
+    </li>
+  );
+});
+
+/** The runs to list, newest first. Those past the snapshot's, and all matches of a search, come from the store. */
+function useListedRuns(text: string) {
+  const runs = useApp((state) => state.runs);
+  const projectPath = useApp((state) => (state.connected ? state.project?.path : undefined));
+  const [wanted, setWanted] = useState(PAGE_SIZE);
+  const [found, setFound] = useState({ text: '', ids: new Set<string>() });
+  useEffect(() => {
+    if (projectPath === undefined) return undefined;
+    const search = new AbortController();
+    const show = (rows: RunRow[]) =>
+      search.signal.aborted || setFound({ text, ids: new Set(rows.map(({ id }) => id)) });
+    attempt(findRuns(text, wanted + 1, search.signal).then(show));
+    return () => search.abort();
+  }, [text, wanted, projectPath]);
+
+  const matches = [...runs.values()]
+    .filter((run) => found.text === '' || found.ids.has(run.id))
+    .sort((a, b) => b.createdAt - a.createdAt);
+  return {
+    rows: matches.filter((run, index) => index < wanted || isLive(run)).map(({ id }) => ({ key: id })),
+    showOlder: matches.length > wanted ? () => setWanted(wanted + PAGE_SIZE) : null,
+  };
+}
+
+function moveAmongRuns(event: KeyboardEvent<HTMLElement>): void {
+  const buttons = [...event.currentTarget.querySelectorAll('button')];
+  const index = buttons.findIndex((button) => button === event.target);
+  const moves: Record<string, number> = { ArrowDown: index + 1, ArrowUp: index - 1, Home: 0, End: buttons.length - 1 };
+  const next = buttons[moves[event.key] ?? -1];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}
+
+export function RunList() {
+  const [text, setText] = useState('');
+  const { rows: newest, showOlder } = useListedRuns(text.trim());
+  const [held, setHeld] = useState<typeof newest>([]);
+  const rows = holdRows(held, newest);
+  const waiting = newest.filter(({ key }) => !rows.some((row) => row.key === key)).length;
+  const release = () => setHeld([]);
+
+  if (text === '' && rows.length === 0) {
+    return (
+      <Empty title="No runs yet" action={<Button onClick={() => fillComposer(EXAMPLE)}>Try an example</Button>}>
+        A workflow is a short script that splits a big job among many agents, and it runs here while you go on chatting.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <div className={styles.search}>
+        <input
+          type="search"
+          aria-label="Search runs"
+          placeholder="Search runs and results"
+          data-run-search
+          value={text}
+          onChange={(event) => {
+            release();
+            setText(event.target.value);
+          }}
+        />
+        {waiting > 0 && <Button onClick={release}>{waiting} new</Button>}
+      </div>
+      <div className={styles.scroll}>
+        <ul
+          aria-label="Runs"
+          onKeyDown={moveAmongRuns}
+          onPointerMove={() => held.length === 0 && setHeld(rows)}
+          onPointerLeave={release}
+          onClick={release}
+        >
+          {rows.map(({ key }) => (
+            <RunItem key={key} runId={key} />
+          ))}
+        </ul>
+        {rows.length === 0 && (
+          <Empty action={<Button onClick={() => setText('')}>Clear</Button>}>No run matches “{text}”.</Empty>
+        )}
+        {showOlder && (
+          <Button variant="quiet" onClick={showOlder}>
+            Show older runs
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+import {
+  Check,
+  Circle,
+  CircleDashed,
+  Clock,
+  Hand,
+  History,
+  LoaderCircle,
+  Pause,
+  RotateCw,
+  Square,
+  TriangleAlert,
+  X,
+  type LucideIcon,
+} from 'lucide-react';
+import { memo } from 'react';
+import { MARK_TONES, type Mark } from './state-text.ts';
+import styles from './status.module.css';
+
+const ICONS: Record<Mark, LucideIcon> = {
+  queued: Circle,
+  running: LoaderCircle,
+  approval: Hand,
+  retrying: RotateCw,
+  waiting: Clock,
+  paused: Pause,
+  stopped: Square,
+  done: Check,
+  reused: History,
+  flagged: TriangleAlert,
+  failed: X,
+  interrupted: CircleDashed,
+};
+
+/** The word for the state always stands beside it, in text or in the row's name. */
+export const StatusIcon = memo(function StatusIcon({ mark, spin = false }: { mark: Mark; spin?: boolean }) {
+  const Icon = ICONS[mark];
+  return (
+    <Icon
+      size={16}
+      className={styles.icon}
+      data-mark={mark}
+      data-tone={MARK_TONES[mark]}
+      data-spin={spin && mark === 'running'}
+      aria-hidden
+    />
+  );
+});

@@ -1,0 +1,73 @@
+import { ChevronLeft, Maximize2, Minimize2, X } from 'lucide-react';
+import type { KeyboardEvent } from 'react';
+import { actionList } from '../../../shared/actions.ts';
+import { formatCost, formatUsd } from '../../../shared/format.ts';
+import { totalTokens } from '../../../shared/usage.ts';
+import { useApp } from '../../state/app-store.ts';
+import { toggleMaximised, togglePane, useView } from '../../state/view-store.ts';
+import { IconButton } from '../../ui/button.tsx';
+import { ApprovalInbox } from '../approvals/approval-inbox.tsx';
+import { Empty } from './empty.tsx';
+import { PANE_ID, showAllRuns } from './navigation.ts';
+import { runPaneAction } from './pane-actions.ts';
+import styles from './pane.module.css';
+import { RunList } from './run-list.tsx';
+import { RunView } from './run-view.tsx';
+
+function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+  const { target, currentTarget: pane } = event;
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  // React also bubbles the keys of dialogs and menus, which are outside the pane in the page.
+  if (!(target instanceof Element) || !pane.contains(target)) return;
+  if (target.closest('input, textarea, select, [contenteditable=true]')) return;
+  const action = actionList.find(({ scope, keys }) => scope === 'pane' && keys === event.key);
+  if (!action || action.id === 'list.open') return;
+  event.preventDefault();
+  if (!event.repeat || action.id === 'list.nextFailure') runPaneAction(action.id);
+}
+
+function DaySpend() {
+  const { usage, capUsd } = useApp((state) => state.day);
+  if (totalTokens(usage) === 0) return null;
+  return (
+    <span className={styles.day} title={`All spend today. The daily cap is ${formatUsd(capUsd)}.`}>
+      Today {formatCost(usage)}
+    </span>
+  );
+}
+
+export function TasksPane() {
+  const maximised = useView((view) => view.paneMaximised);
+  const selectedId = useView((view) => view.selectedRunId);
+  const runId = useApp((state) => (selectedId !== null && state.runs.has(selectedId) ? selectedId : null));
+  const hasRuns = useApp((state) => state.runs.size > 0);
+  return (
+    <section id={PANE_ID} className={styles.pane} aria-label="Background tasks" tabIndex={-1} onKeyDown={onKeyDown}>
+      <div className={styles.header}>
+        {runId !== null && (
+          <IconButton className={styles.back} label="All runs" icon={ChevronLeft} onClick={showAllRuns} />
+        )}
+        <h2>Background tasks</h2>
+        <DaySpend />
+        <IconButton
+          label={maximised ? 'Restore' : 'Maximise'}
+          icon={maximised ? Minimize2 : Maximize2}
+          onClick={toggleMaximised}
+        />
+        <IconButton label="Close background tasks" icon={X} onClick={togglePane} />
+      </div>
+      <div className={styles.body} data-run-open={runId !== null} data-has-runs={hasRuns}>
+        <div className={styles.runs}>
+          <RunList />
+        </div>
+        {runId !== null && <RunView key={runId} runId={runId} />}
+        {runId === null && hasRuns && (
+          <div className={styles.unchosen}>
+            <Empty>Choose a run to see its agents.</Empty>
+          </div>
+        )}
+      </div>
+      <ApprovalInbox />
+    </section>
+  );
+}

@@ -1,0 +1,133 @@
+import { ChevronDown, ChevronRight } from 'lucide-react';
+import { memo, type CSSProperties } from 'react';
+import { countOf, formatCost, formatDuration, formatTokens } from '../../../shared/format.ts';
+import type { AgentRow } from '../../../shared/protocol/agent.ts';
+import type { PhaseRow, RunRow } from '../../../shared/protocol/run.ts';
+import { finishedCount, formatCount, isLive } from '../../../shared/run-text.ts';
+import { totalTokens, type Usage } from '../../../shared/usage.ts';
+import { isActive } from './agent-list.ts';
+import { useNow } from './clock.ts';
+import { CountsBar } from './counts-bar.tsx';
+import { agentMark, agentStateText, MARK_TONES, MARK_WORDS, phaseTitle } from './state-text.ts';
+import { StatusIcon } from './status-icon.tsx';
+import { workedFrom } from './timeline.ts';
+import type { GroupRow, TreeRow } from './tree-rows.ts';
+import styles from './tree.module.css';
+
+/** A running agent's silence is shown from here, and in amber from the next. */
+const QUIET_AFTER_MS = 5000;
+const WORRYING_AFTER_MS = 60_000;
+/** The end of a label, which for a path is the part that tells it from its neighbours, is never cut. */
+const KEPT_TAIL_LENGTH = 14;
+
+function phaseProgress({ counts }: PhaseRow, run: RunRow): string {
+  if (counts.total > 0) return `${formatCount(finishedCount(counts))}/${formatCount(counts.total)}`;
+  if (!isLive(run)) return 'No agents';
+  return run.counts.total === 0 ? 'Starting' : 'Not started';
+}
+
+export function rowName(row: TreeRow, run: RunRow): string {
+  if (row.kind === 'agent')
+    return `${row.agent.label}, ${MARK_WORDS[agentMark(row.agent)]}, ${agentStateText(row.agent)}`;
+  if (row.kind === 'error') return `${row.message}, ${countOf(row.count, 'agent')}`;
+  const { failed } = row.phase.counts;
+  return `${phaseTitle(row.phase.title)}, ${phaseProgress(row.phase, run)}${failed > 0 ? `, ${failed} failed` : ''}`;
+}
+
+export function agentDuration(agent: AgentRow, now: number): string {
+  if (agent.startedAt === null) return '';
+  return formatDuration((agent.endedAt ?? Math.max(now, agent.activeAt ?? 0)) - agent.startedAt);
+}
+
+function UsageCells({ usage }: { usage: Usage }) {
+  const tokens = totalTokens(usage);
+  return (
+    <>
+      <span className={styles.number}>{tokens > 0 && formatTokens(tokens)}</span>
+      <span className={styles.cost}>{tokens > 0 && formatCost(usage)}</span>
+    </>
+  );
+}
+
+function TimelineCell({ agent, origin }: { agent: AgentRow; origin: number }) {
+  const start = workedFrom(agent);
+  const end = agent.endedAt ?? (isActive(agent) ? null : agent.activeAt);
+  // The tree sets --span, so the scale can change without a row being drawn again.
+  const place = start !== null && { '--from': start - origin, '--to': end === null ? 'var(--span)' : end - origin };
+  return (
+    <span className={styles.timeline}>
+      {place && <i data-tone={MARK_TONES[agentMark(agent)]} style={place as CSSProperties} />}
+    </span>
+  );
+}
+
+export const AgentCells = memo(function AgentCells({
+  agent,
+  ticking,
+  origin,
+}: {
+  agent: AgentRow;
+  ticking: boolean;
+  origin: number | null;
+}) {
+  const now = useNow(ticking && isActive(agent));
+  const quietMs = agent.state.status === 'running' ? now - (agent.activeAt ?? agent.startedAt ?? now) : 0;
+  const text = agentStateText(agent);
+  const cut =
+    Math.max(agent.label.lastIndexOf('/'), 0) &&
+    Math.max(agent.label.lastIndexOf('/'), agent.label.length - KEPT_TAIL_LENGTH);
+  return (
+    <>
+      <StatusIcon mark={agentMark(agent)} />
+      <span className={styles.label} title={agent.label}>
+        <span>{cut ? agent.label.slice(0, cut) : agent.label}</span>
+        {cut > 0 && <span>{agent.label.slice(cut)}</span>}
+      </span>
+      <span className={styles.activity} title={text}>
+        {quietMs >= QUIET_AFTER_MS && (
+          <span data-tone={quietMs >= WORRYING_AFTER_MS ? 'amber' : 'muted'}>Quiet {formatDuration(quietMs)} · </span>
+        )}
+        {text}
+      </span>
+      {origin !== null && <TimelineCell agent={agent} origin={origin} />}
+      <UsageCells usage={agent.usage} />
+      <span className={styles.number}>{agentDuration(agent, now)}</span>
+    </>
+  );
+});
+
+export function GroupCells({ row, run }: { row: GroupRow; run: RunRow }) {
+  const Chevron = row.open ? ChevronDown : ChevronRight;
+  if (row.kind === 'error') {
+    return (
+      <>
+        <Chevron size={16} aria-hidden />
+        <span className={styles.heading} title={row.message}>
+          {row.message}
+        </span>
+        <span className={styles.count} data-tone="red">
+          {countOf(row.count, 'agent')}
+        </span>
+      </>
+    );
+  }
+  const { title, detail, counts, usage } = row.phase;
+  return (
+    <>
+      <Chevron size={16} aria-hidden visibility={counts.total > 0 ? undefined : 'hidden'} />
+      <span className={styles.heading} title={detail} data-tone={counts.total === 0 ? 'muted' : undefined}>
+        {phaseTitle(title)}
+      </span>
+      <span className={styles.count}>{phaseProgress(row.phase, run)}</span>
+      {counts.total > 0 && (
+        <>
+          <span className={styles.progress}>
+            <CountsBar counts={counts} />
+          </span>
+          <span className={styles.number}>{totalTokens(usage) > 0 && formatTokens(totalTokens(usage))}</span>
+          <span className={styles.phaseCost}>{totalTokens(usage) > 0 && formatCost(usage)}</span>
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import { useEffect, useState } from 'react';
+import { messageOf } from '../../../shared/problem.ts';
+import type { CommandInput, CommandName, CommandOutput } from '../../../shared/protocol/commands.ts';
+import { call } from '../../state/connection.ts';
+
+/** The rest between two answers to the same question. */
+const REFRESH_DELAY_MS = 150;
+
+interface Answer<Output> {
+  data?: Output;
+  error?: string;
+}
+
+/**
+ * Asks the engine, and asks again when the input or `version` changes. The last answer stays until the next has come.
+ * Only one request is out at a time, so a `version` that changes with every batch can't flood the engine.
+ */
+export function useAnswer<Name extends CommandName>(
+  name: Name,
+  input: CommandInput<Name>,
+  version?: unknown,
+): Answer<CommandOutput<Name>> & { current: boolean } {
+  const key = JSON.stringify(input);
+  const [asked, setAsked] = useState({ key, input, version, delayMs: 0 });
+  const [answer, setAnswer] = useState<Answer<CommandOutput<Name>> & { to?: typeof asked }>({});
+  const changed = asked.key !== key || asked.version !== version;
+  if (changed && answer.to === asked) {
+    setAsked({ key, input, version, delayMs: asked.key === key ? REFRESH_DELAY_MS : 0 });
+  }
+
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      call(name, asked.input).then(
+        (data) => setAnswer({ data, to: asked }),
+        (error: unknown) => setAnswer({ error: messageOf(error), to: asked }),
+      );
+    }, asked.delayMs);
+    return () => clearTimeout(timer);
+  }, [name, asked]);
+
+  return { data: answer.data, error: answer.error, current: !changed && answer.to === asked };
+}

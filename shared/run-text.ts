@@ -1,0 +1,73 @@
+import type { AgentCounts, RunRow } from './protocol/run.ts';
+
+/** A count with its thousands separated, the same in every locale. */
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function finishedCount(counts: AgentCounts): number {
+  return counts.done + counts.failed + counts.stopped;
+}
+
+/** Whether its script is still under way, though perhaps paused. */
+export function isLive(run: RunRow): boolean {
+  return run.status === 'running' || run.status === 'paused';
+}
+
+/** What keeps a completed run from being a plain success, in words. */
+export function shortfalls(run: RunRow): string[] {
+  return [
+    run.failureCount > 0 && `${formatCount(run.failureCount)} failed`,
+    run.denialCount > 0 && `${formatCount(run.denialCount)} denied`,
+    run.partial ? 'partial' : run.counts.stopped > 0 && `${formatCount(run.counts.stopped)} stopped`,
+  ].filter((text) => text !== false);
+}
+
+/** A run's state in a few words, such as "Done, 3 failed". */
+export function runStatusText(run: RunRow): string {
+  if (run.pending) return run.pending === 'pausing' ? 'Pausing…' : 'Stopping…';
+  switch (run.status) {
+    case 'running':
+      if (run.counts.needApproval > 0) return 'Needs you';
+      return run.waitingUntil === null ? 'Running' : 'Waiting on a limit';
+    case 'paused':
+      return 'Paused';
+    case 'completed':
+      return [run.rehearsal ? 'Rehearsed' : 'Done', ...shortfalls(run)].join(', ');
+    case 'failed':
+      return 'Failed';
+    case 'stopped':
+      return 'Stopped';
+    case 'interrupted':
+      return 'Interrupted';
+  }
+}
+
+/** The total grows as the script runs, so this gives counts and never a percentage. */
+export function runProgressText({ counts }: RunRow): string {
+  if (counts.total === 0) return 'No agents';
+  return `${formatCount(finishedCount(counts))} of ${formatCount(counts.total)} finished`;
+}
+
+export interface FailureGroup<Failure> {
+  key: string;
+  message: string;
+  failures: Failure[];
+}
+
+/** Messages that differ only in the agent's label, a request id or a long number are one error. */
+function failureKey({ label, message }: { label: string; message: string }): string {
+  const general = label.length > 2 ? message.replaceAll(label, '…') : message;
+  return general.replace(/\breq_\w+|\b[\da-f-]{16,}\b|\d{4,}|(?<=\bagent )\d+/gi, '#');
+}
+
+/** Like errors together, in the order in which each first appears. */
+export function groupFailures<Failure extends { label: string; message: string }>(
+  failures: Failure[],
+): FailureGroup<Failure>[] {
+  return [...Map.groupBy(failures, failureKey)].map(([key, alike]) => ({
+    key,
+    message: alike[0]?.message ?? key,
+    failures: alike,
+  }));
+}
