@@ -2,22 +2,24 @@ import { createBridge } from './guest/bridge.ts';
 import { createFanOut } from './guest/fan-out.ts';
 import { installGuards } from './guest/guards.ts';
 import { installLocale } from './guest/locale.ts';
+import { installMissing } from './guest/missing.ts';
 import { createReporting } from './guest/reporting.ts';
 import { createScope } from './guest/scope.ts';
 import { createWaiting } from './guest/waiting.ts';
-import { MAX_ITEMS } from './limits.ts';
+import { MAX_ITEMS, MAX_RESULT_DEPTH } from './limits.ts';
 
 /** Evaluates to a function that takes the host, sets the sandbox up, and gives `start` and `settle`. */
 export const GUEST_SOURCE = `'use strict';
 (host) => {
   const bridge = (${String(createBridge)})(host);
+  (${String(installMissing)})();
   (${String(installLocale)})(bridge);
   (${String(installGuards)})(bridge);
   const waiting = (${String(createWaiting)})(bridge);
   Object.assign(globalThis, waiting.timers, (${String(createFanOut)})(bridge, ${MAX_ITEMS}));
   function start(body, launchJson) {
     const { args, budgetTokens } = JSON.parse(launchJson);
-    const { globals, finish } = (${String(createReporting)})(bridge, budgetTokens);
+    const { globals, finish } = (${String(createReporting)})(bridge, budgetTokens, ${MAX_RESULT_DEPTH});
     Object.assign(globalThis, globals, (${String(createScope)})(bridge, waiting, args));
     body().then(finish).catch(bridge.fail);
   }

@@ -3,6 +3,7 @@ export const MIB = 1024 * 1024;
 export const MAX_SCRIPT_BYTES = MIB;
 export const MAX_MEMORY_BYTES = 256 * MIB;
 export const MAX_RESULT_BYTES = 16 * MIB;
+export const MAX_RESULT_DEPTH = 500;
 export const MAX_PROMPT_BYTES = 16 * MIB;
 export const MAX_COMPUTE_MS = 30_000;
 export const MAX_ITEMS = 4096;

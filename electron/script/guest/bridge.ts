@@ -27,10 +27,10 @@ export interface Origin {
 export interface Bridge {
   ask: Ask;
   /** Any value in words, without ever throwing. */
-  show(value: unknown): string;
+  show: (value: unknown) => string;
   origins: WeakMap<object, Origin>;
-  originOf(error: unknown): Origin | undefined;
-  fail(error: unknown): void;
+  originOf: (error: unknown) => Origin | undefined;
+  fail: (error: unknown) => void;
 }
 
 export function createBridge(host: (json: string) => string): Bridge {

@@ -1,7 +1,7 @@
 import type { Bridge } from './bridge.ts';
 
 /** `log`, `console` and `budget`, and the way out for the script's result. */
-export function createReporting({ ask, show }: Bridge, total: number | null) {
+export function createReporting({ ask, show }: Bridge, total: number | null, maxDepth: number) {
   const { stringify } = JSON;
   const writer =
     (level: string) =>
@@ -16,7 +16,11 @@ export function createReporting({ ask, show }: Bridge, total: number | null) {
     remaining: () => (total === null ? Infinity : Math.max(0, total - spent())),
   });
 
-  function noticeLosses(key: string, value: unknown): unknown {
+  const path: unknown[] = [];
+
+  function inspect(this: unknown, key: string, value: unknown): unknown {
+    while (path.length > 0 && path.at(-1) !== this) path.pop();
+    if (path.push(value) > maxDepth) throw new Error(`it is nested past the limit of ${maxDepth} levels`);
     if (typeof value === 'function' || value instanceof Map || value instanceof Set || value instanceof Promise) {
       ask('warn', `The result's "${key}" is a ${value.constructor.name}, whose content JSON cannot hold.`);
     }
@@ -26,9 +30,9 @@ export function createReporting({ ask, show }: Bridge, total: number | null) {
   function resultJson(result: unknown): string | undefined {
     if (typeof result === 'function') throw new Error('The script returned a function. A result must be JSON.');
     try {
-      return stringify(result, noticeLosses);
+      return stringify(result, inspect);
     } catch (error) {
-      throw `The script's result is not JSON, which holds no cycle or BigInt (${show(error)}).`;
+      throw `The script's result cannot be written as JSON: ${show(error)}.`;
     }
   }
 

@@ -1,0 +1,86 @@
+// The globals of a workflow script, for editors. Copy this file into the folder that holds your scripts, beside a
+// jsconfig.json of { "compilerOptions": { "lib": ["esnext"], "types": [] } }.
+
+type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
+
+/** The shape of `export const meta`, which must be the script's first statement and a pure literal. */
+interface WorkflowMeta {
+  name: string;
+  description: string;
+  whenToUse?: string;
+  phases?: (string | { title: string; detail?: string; model?: string })[];
+}
+
+interface AgentOptions {
+  /** The agent's name in the pane. */
+  label?: string;
+  /** Its group in the pane. Beats the current `phase()`. */
+  phase?: string;
+  /** A JSON Schema with an object at its root. The agent's answer is then an object that meets it. */
+  schema?: object;
+  model?: 'haiku' | 'sonnet' | 'opus' | 'fable' | 'inherit' | (string & {});
+  effort?: 'low' | 'medium' | 'high' | 'xhigh' | 'max';
+  /** An agent file's name, `plugin:name`, or a built-in type. `Explore` and `Plan` are read-only. */
+  agentType?: 'general-purpose' | 'Explore' | 'Plan' | (string & {});
+  /** Gives the agent its own git worktree. Throws outside a repository. */
+  isolation?: 'worktree';
+  /** How long the agent may send nothing before it gets another attempt. */
+  stallMs?: number;
+  disallowedTools?: string[];
+  /** `Bash(…)` rules outside which the agent's shell may run nothing. */
+  bashCommandClamp?: string[];
+}
+
+/** Runs one agent in a clean context. Gives `null` if the user stops it or its model fails for good. */
+declare function agent<Answer = Record<string, JsonValue>>(
+  prompt: string,
+  options: AgentOptions & { schema: object },
+): Promise<Answer | null>;
+declare function agent(prompt: string, options?: AgentOptions): Promise<string | null>;
+
+type Stage<Previous, Item, Result> = (previous: Exclude<Awaited<Previous>, null>, item: Item, index: number) => Result;
+
+/** Moves each item through the stages on its own. A `null` or a throw ends that item as `null`. At most 4,096 items. */
+declare function pipeline<Item, A>(items: readonly Item[], first: Stage<Item, Item, A>): Promise<(Awaited<A> | null)[]>;
+declare function pipeline<Item, A, B>(
+  items: readonly Item[],
+  first: Stage<Item, Item, A>,
+  second: Stage<A, Item, B>,
+): Promise<(Awaited<B> | null)[]>;
+declare function pipeline<Item, A, B, C>(
+  items: readonly Item[],
+  first: Stage<Item, Item, A>,
+  second: Stage<A, Item, B>,
+  third: Stage<B, Item, C>,
+): Promise<(Awaited<C> | null)[]>;
+declare function pipeline<Item>(items: readonly Item[], ...stages: Stage<never, Item, unknown>[]): Promise<unknown[]>;
+
+/** Calls every function and waits for all. One that throws gives `null` in its place. At most 4,096 functions. */
+declare function parallel<Result>(thunks: readonly (() => Result)[]): Promise<(Awaited<Result> | null)[]>;
+
+/** Later agents join this group in the pane. */
+declare function phase(title: string): void;
+
+/** Adds a line to the run's log. */
+declare function log(text: string): void;
+
+/** Runs a saved workflow inside this run and gives its result. One level only. */
+declare function workflow<Result = JsonValue>(
+  nameOrRef: string | { scriptPath: string },
+  args?: JsonValue,
+): Promise<Result>;
+
+/** What the run was started with. Text that is a JSON object or array arrives parsed. */
+declare const args: JsonValue | undefined;
+
+/** In output tokens. `total` is `null`, and `remaining()` is `Infinity`, unless the user typed a target such as +500k. */
+declare const budget: { readonly total: number | null; spent(): number; remaining(): number };
+
+declare function setTimeout<Values extends unknown[]>(
+  callback: (...values: Values) => void,
+  delayMs?: number,
+  ...values: Values
+): number;
+declare function clearTimeout(id: number | undefined): void;
+
+declare const console: Record<'log' | 'info' | 'debug' | 'warn' | 'error', (...values: unknown[]) => void>;
