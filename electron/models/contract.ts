@@ -8,7 +8,7 @@ export type Block =
   | { type: 'tool_use'; id: string; name: string; input: unknown }
   | { type: 'tool_result'; tool_use_id: string; content: string; is_error?: boolean }
   /** Thinking and the like, which goes back unchanged to the wire format that made it. `text` is what may be shown. */
-  | { type: 'opaque'; format: string; raw: unknown; text?: string };
+  | { type: 'opaque'; format: string; raw: unknown; text?: string; sources?: string[] };
 
 export interface Message {
   role: 'user' | 'assistant';

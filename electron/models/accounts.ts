@@ -1,0 +1,138 @@
+import path from 'node:path';
+import { Problem } from '../../shared/problem.ts';
+import type { Account, AccountRow } from '../../shared/protocol/account.ts';
+import { MODEL_ALIASES } from '../../shared/protocol/model.ts';
+import type { Env } from '../config/places.ts';
+import { openAccountFile, type Saved } from './account-file.ts';
+import { ENVIRONMENT_ACCOUNT, formFault, sameEndpoint, tidy, type AccountForm } from './account-form.ts';
+import { createKeyring, type KeyCipher } from './keys.ts';
+
+export type AccountEntry = Saved['entries'][number];
+
+interface AccountsOptions {
+  home: string;
+  env: Env;
+  /** Chosen for this process alone. */
+  pinned: string | undefined;
+  cipher: KeyCipher | undefined;
+  onChanged: () => void;
+}
+
+const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'AWS_BEARER_TOKEN_BEDROCK'];
+
+/** A key and its endpoint, always together. The desktop has a file of its own, since no other host can decrypt its keys. */
+export class Accounts {
+  readonly keyring;
+  readonly #options;
+  readonly #file;
+  readonly #environment;
+  #pinned;
+
+  constructor(options: AccountsOptions) {
+    const { home, env, cipher } = options;
+    this.#options = options;
+    this.#pinned = options.pinned;
+    this.#file = openAccountFile(path.join(home, cipher ? 'accounts-desktop.json' : 'accounts.json'));
+    this.#environment = environmentEntry(env);
+    this.keyring = createKeyring(cipher);
+    for (const name of KEY_VARIABLES) this.keyring.remember(env[name]?.trim() ?? '');
+  }
+
+  list(): AccountRow[] {
+    const chosen = this.#chosenName();
+    return this.#entries().map((entry) => ({
+      ...entry.account,
+      source: entry === this.#environment ? 'environment' : 'stored',
+      chosen: sameName(entry.account.name, chosen),
+      hasKey: entry.sealedKey !== undefined,
+    }));
+  }
+
+  /** The named account, or else the chosen one. */
+  find(name = this.#chosenName()): AccountEntry {
+    const entries = this.#entries();
+    const entry = entries.find(({ account }) => sameName(account.name, name));
+    if (entry) return entry;
+    const names = entries.map(({ account }) => account.name).join(', ');
+    const missing = name === ENVIRONMENT_ACCOUNT ? 'No model account is chosen' : `There is no account named "${name}"`;
+    const next = names ? `Choose one of: ${names}.` : 'Connect a model in Settings, or set ANTHROPIC_API_KEY.';
+    throw new Problem('no-account', `${missing}. ${next}`);
+  }
+
+  async keyOf(entry: AccountEntry): Promise<string | undefined> {
+    return entry === this.#environment ? entry.sealedKey : entry.sealedKey && this.keyring.open(entry.sealedKey);
+  }
+
+  secrets(): string[] {
+    if (!this.#options.cipher) for (const { sealedKey = '' } of this.#entries()) this.keyring.remember(sealedKey);
+    return this.keyring.known();
+  }
+
+  /** Tidied, and with the key that it already has if none was given. A key never follows a changed endpoint. */
+  async complete(written: AccountForm): Promise<AccountForm> {
+    const { account, key } = tidy(written);
+    if (key) return { account, key: this.keyring.remember(key) };
+    const same = this.#entries().find((entry) => sameName(entry.account.name, account.name));
+    return { account, key: same && sameEndpoint(same.account, account) ? await this.keyOf(same) : undefined };
+  }
+
+  async save(written: AccountForm): Promise<void> {
+    if (sameName(written.account.name, ENVIRONMENT_ACCOUNT)) {
+      throw new Problem('bad-account', `"${ENVIRONMENT_ACCOUNT}" stands for ANTHROPIC_API_KEY. Choose another name.`);
+    }
+    const { account, key } = await this.complete(written);
+    const fault = formFault({ account, key });
+    if (fault) throw new Problem('bad-account', fault.message);
+    const entry = { account, sealedKey: key && (await this.keyring.seal(key)) };
+    const { chosen = account.name, entries } = this.#file.read();
+    const index = entries.findIndex((other) => sameName(other.account.name, account.name));
+    this.#write({ chosen, entries: index < 0 ? [...entries, entry] : entries.with(index, entry) });
+  }
+
+  choose(name: string): void {
+    const chosen = this.find(name).account.name;
+    this.#pinned = undefined;
+    this.#write({ ...this.#file.read(), chosen });
+  }
+
+  remove(name: string): void {
+    if (this.find(name) === this.#environment) {
+      throw new Problem('bad-account', 'This account comes from ANTHROPIC_API_KEY. Unset that and start Fanout again.');
+    }
+    const { chosen, entries } = this.#file.read();
+    const kept = entries.filter(({ account }) => !sameName(account.name, name));
+    this.#write({ chosen: chosen && !sameName(chosen, name) ? chosen : undefined, entries: kept });
+  }
+
+  #chosenName(): string {
+    return this.#pinned ?? this.#file.read().chosen ?? ENVIRONMENT_ACCOUNT;
+  }
+
+  #entries(): AccountEntry[] {
+    const { entries } = this.#file.read();
+    return this.#environment ? [...entries, this.#environment] : entries;
+  }
+
+  #write(saved: Saved): void {
+    this.#file.write(saved);
+    this.#options.onChanged();
+  }
+}
+
+const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+function environmentEntry(env: Env): AccountEntry | undefined {
+  const models: Account['models'] = {};
+  for (const alias of MODEL_ALIASES) models[alias] = env[`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`] ?? '';
+  const { account, key } = tidy({
+    account: {
+      name: ENVIRONMENT_ACCOUNT,
+      provider: 'anthropic',
+      baseUrl: env.ANTHROPIC_BASE_URL,
+      models,
+      local: false,
+    },
+    key: env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN,
+  });
+  return key ? { account, sealedKey: key } : undefined;
+}

@@ -1,0 +1,164 @@
+import { Problem } from '../../shared/problem.ts';
+import type { Account, AccountRow, AccountTest } from '../../shared/protocol/account.ts';
+import type { Publish, Snapshot } from '../../shared/protocol/events.ts';
+import type { Effort, ModelChoice } from '../../shared/protocol/model.ts';
+import type { Env, Places } from '../config/places.ts';
+import type { Flags, Settings } from '../config/settings-shape.ts';
+import type { Db } from '../store/database.ts';
+import type { AccountForm } from './account-form.ts';
+import { tryAccount } from './account-trial.ts';
+import { Accounts } from './accounts.ts';
+import { factsOf, type Price } from './catalog.ts';
+import { createConnections } from './connections.ts';
+import { ModelError, type ResolvedModel, type Send, type SendContext } from './contract.ts';
+import type { KeyCipher } from './keys.ts';
+import { createLedger, type Ledger } from './ledger.ts';
+import { pricing, usageOf } from './prices.ts';
+import { effortFor, modelIdOn, withinAllowlist, type Selected } from './selection.ts';
+import { Sender, type Route } from './send.ts';
+import { hasOwnSearch, searchTheWeb } from './web-search.ts';
+
+const DAY_MS = 24 * 3_600_000;
+
+interface ModelsOptions {
+  db: Db;
+  places: Places;
+  env: Env;
+  flags: Flags;
+  cipher?: KeyCipher | undefined;
+  settingsFor: (project: string | null) => Settings;
+  publish: Publish;
+}
+
+interface Wanted {
+  choice: ModelChoice;
+  /** What `inherit` means, and where a barred model falls back to. */
+  inherited?: ModelChoice | undefined;
+  effort: Effort | null;
+  project: string | null;
+}
+
+export interface Models {
+  send: Send;
+  resolve: (wanted: Wanted) => { model: ResolvedModel; effort: Effort | null; warning?: string };
+  /** `null` where the price is unknown. */
+  priceOf: (model: ResolvedModel, project: string | null) => Price | null;
+  search: (query: string, model: ResolvedModel, context: SendContext) => Promise<string>;
+  hasSearch: (model: ResolvedModel) => boolean;
+  accounts: {
+    list: () => AccountRow[];
+    get: (name: string) => Account;
+    save: (form: AccountForm) => Promise<void>;
+    test: (form: AccountForm) => Promise<AccountTest>;
+    choose: (name: string) => void;
+    remove: (name: string) => void;
+  };
+  /** The keys known so far. */
+  secrets: () => string[];
+  ledger: Ledger;
+  dayView: () => Snapshot['day'];
+  setUsageLimitWaitMs: (ms: number) => void;
+  /** Starts loading the chosen account's SDK. */
+  warm: () => void;
+  close: () => void;
+}
+
+type Connections = ReturnType<typeof createConnections>;
+
+export function createModels(options: ModelsOptions): Models {
+  const { db, places, env, flags, cipher, settingsFor, publish } = options;
+  const onChanged = () => publish('accounts', () => ({ type: 'accounts.updated', accounts: accounts.list() }));
+  const accounts: Accounts = new Accounts({ home: places.home, env, pinned: flags.account, cipher, onChanged });
+  const connections = createConnections(accounts, env);
+  const ledger: Ledger = createLedger(db, () => publish('day', () => ({ type: 'day.updated', day: dayView() })));
+  const dayView = () => ({ usage: ledger.today(), capUsd: settingsFor(null).dailyCapUsd });
+  const sender = new Sender(ledger, (project) => settingsFor(project).dailyCapUsd, accounts.keyring.redact);
+  let longestWaitMs = DAY_MS;
+
+  function sending(webSearch: boolean): Send {
+    return async (request, context) => {
+      const settings = settingsFor(context.payer.project);
+      const usageLimitWaitMs = () => (settings.autoContinueAtUsageLimit ? longestWaitMs : 0);
+      const route = routeTo(request.model, connections, settings, context);
+      return sender.send(request, context, { ...route, usageLimitWaitMs, webSearch });
+    };
+  }
+
+  return {
+    send: sending(false),
+    resolve: (wanted) => resolve(wanted, connections, settingsFor(wanted.project)),
+    priceOf({ account: name, id }, project) {
+      const { account, model } = connections.get(name);
+      return pricing(account, id, model(id).facts, settingsFor(project).prices)(0);
+    },
+    search: (query, model, context) => searchTheWeb(query, model, (request) => sending(true)(request, context)),
+    hasSearch: (model) => hasOwnSearch(accounts.find(model.account).account),
+    accounts: accountsFacade(accounts, ledger, options),
+    secrets: () => accounts.secrets(),
+    ledger,
+    dayView,
+    setUsageLimitWaitMs: (ms) => void (longestWaitMs = ms),
+    // Whatever fails here fails again, and is reported, at the first request.
+    warm: () => void Promise.try(() => connections.get(undefined).provider()).catch(() => undefined),
+    close: () => connections.close(new ModelError({ kind: 'lost' }, 'Fanout is closing.')),
+  };
+}
+
+function resolve(wanted: Wanted, connections: Connections, settings: Settings): ReturnType<Models['resolve']> {
+  const { choice, inherited = { model: settings.model } } = wanted;
+  function select(model: string, name: string | undefined): Selected {
+    const { account } = connections.get(name);
+    const named = [model, inherited.model, settings.model].find((written) => !/^(inherit|default)$/i.test(written));
+    return { account, id: modelIdOn(account, named ?? 'sonnet') };
+  }
+  const { account, id, warning } = withinAllowlist(
+    select(choice.model, choice.account ?? inherited.account),
+    () => select(inherited.model, inherited.account),
+    settings.availableModels,
+  );
+  const { contextTokens } = connections.get(account.name).model(id).facts;
+  return {
+    model: { account: account.name, id, contextTokens, outside: account.provider === 'acp' },
+    effort: effortFor(id, wanted.effort, settings.maxEffortLevel),
+    ...(warning && { warning }),
+  };
+}
+
+function routeTo(
+  { account: name, id }: ResolvedModel,
+  connections: Connections,
+  settings: Settings,
+  { payer }: SendContext,
+): Omit<Route, 'usageLimitWaitMs' | 'webSearch'> {
+  try {
+    const { account, provider, model } = connections.get(name);
+    const { governor, facts } = model(id);
+    const choosesTtl = payer.run && !account.provider.startsWith('openai');
+    const cacheTtl = choosesTtl ? settings.subagentPromptCacheTtl : '5m';
+    const holds = payer.run !== undefined && !account.local;
+    return { provider, governor, settings, cacheTtl, holds, priceAt: pricing(account, id, facts, settings.prices) };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    // The account was removed under a run, whose agents should wait for another rather than fail.
+    const { message } = error;
+    throw new ModelError({ kind: 'blocked', pause: { kind: 'account', message, at: Date.now() } }, message);
+  }
+}
+
+function accountsFacade(accounts: Accounts, ledger: Ledger, { env, settingsFor }: ModelsOptions): Models['accounts'] {
+  return {
+    list: () => accounts.list(),
+    get: (name) => accounts.find(name).account,
+    save: (form) => accounts.save(form),
+    choose: (name) => accounts.choose(name),
+    remove: (name) => accounts.remove(name),
+    async test(written) {
+      const form = await accounts.complete(written);
+      const result = await tryAccount(form, env, (id, tokens) => {
+        const priceAt = pricing(form.account, id, factsOf(form.account, id), settingsFor(null).prices);
+        ledger.charge({ project: '' }, usageOf(tokens, priceAt, '5m'));
+      });
+      return { ...result, message: accounts.keyring.redact(result.message) };
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { Block, Message, ModelRequest } from '../contract.ts';
+import type { ProviderReply } from './provider.ts';
+
+/** A tool call as it streams in. */
+export interface DraftCall {
+  type: 'draft_call';
+  id: string;
+  name: string;
+  json: string;
+}
+
+export type DraftBlock = Block | DraftCall;
+
+/** Signed or encrypted reasoning means something only to the model and the account that made it. */
+export const opaqueFormat = ({ model }: ModelRequest): string => `${model.account}/${model.id}`;
+
+/** Gives every wire format the same ending: no blank text, no cut-off tool call, and a stop that agrees with the content. */
+export function finishReply(drafts: DraftBlock[], stop: ProviderReply['stop']): ProviderReply {
+  const whole = stop === 'length' && drafts.at(-1)?.type === 'draft_call' ? drafts.slice(0, -1) : drafts;
+  const content: Block[] = [];
+  for (const draft of whole) {
+    if (draft.type === 'text' && !draft.text.trim()) continue;
+    const block = draft.type === 'draft_call' ? parseCall(draft) : draft;
+    if (!block) return { content: [], stop: stop === 'refusal' ? stop : 'discard' };
+    content.push(block);
+  }
+  if (stop !== 'end' && stop !== 'tools') return { content, stop };
+  return { content, stop: content.some((block) => block.type === 'tool_use') ? 'tools' : 'end' };
+}
+
+function parseCall({ id, name, json }: DraftCall): Block | undefined {
+  try {
+    const input: unknown = JSON.parse(json.trim() || '{}');
+    const isObject = typeof input === 'object' && input !== null && !Array.isArray(input);
+    return isObject ? { type: 'tool_use', id, name, input } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For formats that have no flag for a failed tool call. */
+export function resultText(block: Extract<Block, { type: 'tool_result' }>): string {
+  return `${block.is_error ? 'Error: ' : ''}${block.content.toWellFormed()}`;
+}
+
+/** For formats that take one string. A shared head and the rest of its prompt are one text; other blocks are paragraphs. */
+export function joinedText({ content }: Message): string {
+  const texts = content.filter((block) => block.type === 'text');
+  const pieces = texts.map(({ text, shared }, index) => (shared || index === texts.length - 1 ? text : `${text}\n\n`));
+  return pieces.join('').toWellFormed();
+}

@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import type { OpenAI } from 'openai';
+import type { Message, ModelRequest } from '../contract.ts';
+import { finishReply, joinedText, resultText, type DraftCall } from './blocks.ts';
+import { meterInclusive, requestOptions, StreamFault, type ProviderCall, type ProviderReply } from './provider.ts';
+import { standardSchema } from './tool-schema.ts';
+
+type Delta = OpenAI.ChatCompletionChunk.Choice.Delta;
+
+/** Chat completions, as Ollama, LM Studio, llama.cpp, OpenRouter and many others serve them. */
+export async function streamChatCompletion(client: OpenAI, call: ProviderCall): Promise<ProviderReply> {
+  const body = chatRequest(call.request);
+  const { data, response } = await client.chat.completions.create(body, requestOptions(call)).withResponse();
+  call.onHeaders(response.headers);
+  const calls = new Map<number, DraftCall>();
+  let [text, refusal, finish] = ['', '', ''];
+  for await (const { choices, usage } of data) {
+    const choice = choices?.[0];
+    const { content, refusal: refused, tool_calls: fragments }: Delta = choice?.delta ?? {};
+    text += content ?? '';
+    refusal += refused ?? '';
+    finish = choice?.finish_reason ?? finish;
+    if (usage) meterInclusive(call.tokens, usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details);
+    call.onOutput(text, (content?.length ?? 0) + addFragments(calls, fragments ?? []));
+  }
+  if (!finish || finish === 'error') throw new StreamFault('cut');
+  const drafts = [{ type: 'text' as const, text: text || refusal }, ...calls.values()];
+  if (refusal || finish === 'content_filter') return finishReply(drafts, 'refusal');
+  return finishReply(drafts, finish === 'length' ? 'length' : 'end');
+}
+
+/** Returns how many characters they brought. */
+function addFragments(calls: Map<number, DraftCall>, fragments: NonNullable<Delta['tool_calls']>): number {
+  let characters = 0;
+  for (const { index, id, function: part } of fragments) {
+    const draft = calls.get(index) ?? { type: 'draft_call', id: id || `call_${randomUUID()}`, name: '', json: '' };
+    draft.name ||= part?.name ?? '';
+    draft.json += part?.arguments ?? '';
+    characters += part?.arguments?.length ?? 0;
+    calls.set(index, draft);
+  }
+  return characters;
+}
+
+/** Effort is left out: many of these servers refuse it for a model that doesn't reason. */
+function chatRequest({ model, system, tools, messages }: ModelRequest): OpenAI.ChatCompletionCreateParamsStreaming {
+  const functions = tools.map(({ name, description, inputSchema }): OpenAI.ChatCompletionTool => {
+    return { type: 'function', function: { name, description, parameters: standardSchema(inputSchema) } };
+  });
+  const content = system.join('\n\n').toWellFormed();
+  return {
+    model: model.id,
+    stream: true,
+    stream_options: { include_usage: true },
+    ...(functions.length > 0 && { tools: functions }),
+    messages: [...(content ? [{ role: 'system' as const, content }] : []), ...messages.flatMap(toMessages)],
+  };
+}
+
+function toMessages(message: Message): OpenAI.ChatCompletionMessageParam[] {
+  const { role, content: blocks } = message;
+  const content = joinedText(message);
+  const results = blocks
+    .filter((block) => block.type === 'tool_result')
+    .map((block) => ({ role: 'tool' as const, tool_call_id: block.tool_use_id, content: resultText(block) }));
+  const calls = blocks
+    .filter((block) => block.type === 'tool_use')
+    .map(({ id, name, input }) => ({
+      id,
+      type: 'function' as const,
+      function: { name, arguments: JSON.stringify(input) },
+    }));
+  if (calls.length > 0) return [{ role: 'assistant', content, tool_calls: calls }];
+  return content ? [...results, { role, content }] : results;
+}
