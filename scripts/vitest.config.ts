@@ -1,12 +1,14 @@
 import path from 'node:path';
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
     root: path.join(import.meta.dirname, '..'),
-    include: ['{electron,renderer,shared,e2e}/**/*.test.ts'],
+    include: [mode === 'install' ? 'e2e/hosts/install.check.ts' : '{electron,renderer,shared,e2e}/**/*.test.ts'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 2,
+    // The built bundles are loaded as Node would load them.
+    server: { deps: { external: [/\/dist\/main\.js/] } },
   },
-});
+}));

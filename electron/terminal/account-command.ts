@@ -1,3 +1,4 @@
+import { KNOWN_SERVERS } from '../../shared/known-servers.ts';
 import { Problem } from '../../shared/problem.ts';
 import { ProviderKind, type Account, type AccountRow } from '../../shared/protocol/account.ts';
 import { MODEL_ALIASES } from '../../shared/protocol/model.ts';
@@ -38,21 +39,27 @@ function modelsFrom(pairs: string[] = []): Account['models'] {
   return Object.fromEntries(entries);
 }
 
+function presetFor(word = 'anthropic'): Pick<Account, 'provider'> & Partial<Account> {
+  const servers = new Map(Object.entries(KNOWN_SERVERS));
+  const name = oneOf('provider', word, [...ProviderKind.options, ...servers.keys()]);
+  return servers.get(name) ?? { provider: ProviderKind.parse(name) };
+}
+
 async function add(engine: Engine, context: Context, name: string, command: string[]): Promise<number> {
   const { options, terminal } = context;
-  const provider = oneOf('provider', options.provider ?? 'anthropic', ProviderKind.options);
+  const { provider, baseUrl, local } = presetFor(options.provider);
   if (command.length > 0 !== (provider === 'acp')) {
     throw usageProblem('An acp account, and no other, takes a program: --provider acp -- PROGRAM ARGUMENTS.');
   }
   const account = {
     name,
     provider,
-    baseUrl: options['base-url'],
+    baseUrl: options['base-url'] ?? baseUrl,
     region: options.region,
     resource: options.resource,
     command: provider === 'acp' ? command : undefined,
     models: modelsFrom(options.map),
-    local: options.local,
+    local: options.local ?? local,
   };
   await engine.call('account.save', { account, key: await keyFrom(context) });
   const inUse = engine.models.accounts.list().find(({ chosen }) => chosen)?.name;

@@ -41,7 +41,7 @@ export async function ask(engine: Engine, context: Context): Promise<number> {
   const { terminal, options } = context;
   const prompt = await promptOf(context);
   engine.models.warm();
-  announceSetup(engine, context);
+  announceSetup(engine, context.terminal);
   const conversationId = engine.chat.create(engine.project().root).id;
   const stopped = await converse(engine, context, conversationId, prompt);
 

@@ -2,7 +2,6 @@ import { formatCost, formatTokens } from '../../shared/format.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
 import { totalTokens } from '../../shared/usage.ts';
 import type { Engine } from '../app/engine.ts';
-import type { Context } from './context.ts';
 import type { Terminal } from './terminal.ts';
 
 /** How often a log file gets a line of counts. A screen gets them in place, with each batch. */
@@ -55,9 +54,8 @@ export function showProgress(engine: Engine, terminal: Terminal, isOurs: (runId:
 }
 
 /** Says who will pay, and what the folder's settings ask for in vain, before anything is spent. */
-export function announceSetup(engine: Engine, { terminal, flags }: Context): void {
-  const accounts = engine.models.accounts.list();
-  const payer = accounts.find(({ name, chosen }) => (flags.account ? name === flags.account : chosen));
+export function announceSetup(engine: Engine, terminal: Terminal): void {
+  const payer = engine.models.accounts.list().find(({ chosen }) => chosen);
   if (payer) terminal.note(`Account: ${payer.name} (${payer.provider})`);
   const { awaitingTrust } = engine.project().config.settings();
   if (awaitingTrust.length > 0) terminal.note(`Ignored until you pass --trust: ${awaitingTrust.join('; ')}`);

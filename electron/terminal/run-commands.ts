@@ -1,10 +1,11 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { countOf } from '../../shared/format.ts';
-import { messageOf, Problem } from '../../shared/problem.ts';
+import { Problem } from '../../shared/problem.ts';
 import type { RelaunchPreview } from '../../shared/protocol/run.ts';
 import type { Engine } from '../app/engine.ts';
 import { planFor, refuseWithoutSearch } from '../chat/launch-plan.ts';
+import { readScript } from '../config/workflow-library.ts';
+import { scriptErrorText } from '../script/parse.ts';
 import type { Context } from './context.ts';
 import { announceSetup, showProgress } from './progress.ts';
 import { exitCodeOf, printReport } from './report.ts';
@@ -37,17 +38,15 @@ export function run(engine: Engine, context: Context): Promise<number> {
   if (!rehearsal) {
     refuseWithoutSearch(plan, { models: engine.models, toolbox });
     engine.models.warm();
-    announceSetup(engine, context);
+    announceSetup(engine, context.terminal);
   }
   return follow(engine, context, async () => (await engine.runs.start(plan, { rehearsal })).runId);
 }
 
-function readScript(file: string): string {
-  try {
-    return fs.readFileSync(file, 'utf8');
-  } catch (error) {
-    throw new Problem('no-script', `The script can't be read (${messageOf(error)}). Check the path after --script.`);
-  }
+function scriptAt(file: string): string {
+  const { text, parsed } = readScript(file);
+  if (!parsed.ok) throw new Problem('script', `${file}: ${scriptErrorText(parsed.error)}`);
+  return text;
 }
 
 function previewText({ reused, again, atLeast }: RelaunchPreview): string {
@@ -58,7 +57,7 @@ export async function resume(engine: Engine, context: Context): Promise<number> 
   const { operands, options, flags, cwd, terminal } = context;
   const [runId = ''] = operands;
   const { status } = engine.runs.row(runId);
-  const script = options.script === undefined ? undefined : readScript(path.resolve(cwd, options.script));
+  const script = options.script === undefined ? undefined : scriptAt(path.resolve(cwd, options.script));
   const relaunch = { runId, script, force: [], retryFailed: options['retry-failed'] ?? false };
   if (options['dry-run']) {
     const preview = await engine.runs.preview(relaunch);
@@ -68,7 +67,7 @@ export async function resume(engine: Engine, context: Context): Promise<number> 
   }
   const isRelaunch = script !== undefined || relaunch.retryFailed || status === 'completed' || status === 'failed';
   engine.models.warm();
-  announceSetup(engine, context);
+  announceSetup(engine, context.terminal);
   if (isRelaunch) terminal.note(previewText(await engine.runs.preview(relaunch)));
   return follow(engine, context, async () => {
     const model = flags.model ? { model: flags.model, account: flags.account } : undefined;

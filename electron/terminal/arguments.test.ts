@@ -1,0 +1,42 @@
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { parseInvocation } from './arguments.ts';
+
+const parse = (line: string) => parseInvocation(line.split(' ').filter(Boolean), path.resolve('project'));
+
+test('options become flags, in any order and letter case', () => {
+  const line = '--max-cost $2.50 run audit --allow Edit --allow Bash --permission-mode ACCEPTEDITS --add-dir docs';
+  expect(parse(line)).toMatchObject({ command: 'run', operands: ['audit'] });
+  expect(parse(line).flags).toStrictEqual({
+    runCapUsd: 2.5,
+    allow: ['Edit', 'Bash'],
+    mode: 'acceptEdits',
+    addDirs: [path.resolve('project/docs')],
+  });
+});
+
+test('ultracode also sets the effort', () => {
+  expect(parse('ask go --effort ultracode').flags).toEqual({ effort: 'xhigh', ultracode: true });
+});
+
+test('anything but a command opens the app', () => {
+  expect(parse('')).toMatchObject({ command: 'open', operands: [] });
+  expect(parse('constructor')).toMatchObject({ command: 'open', operands: ['constructor'] });
+});
+
+test.each([
+  ['run', 'fanout run <name|file.js>'],
+  ['rnu audit', '"rnu" is not a command'],
+  ['run audit --dryrun', "Unknown option '--dryrun'"],
+  ['ask go --dry-run', '--dry-run does not apply'],
+  ['run audit --concurrency 0', 'from 1 to 256'],
+  ['run audit --concurrency 1e2', 'from 1 to 256'],
+  ['run audit --max-agents 10001', 'from 1 to 10000'],
+  ['run audit --max-cost 0', 'above zero'],
+  ['run audit --max-cost Infinity', 'above zero'],
+  ['run audit --max-cost 1,5', 'above zero'],
+  ['run audit --model=', '--model needs a name'],
+  ['run audit --effort huge', 'one of low, medium'],
+])('"%s" is refused', (line, message) => {
+  expect(() => parse(line)).toThrow(message);
+});
