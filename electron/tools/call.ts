@@ -1,6 +1,7 @@
 import { messageOf, Problem } from '../../shared/problem.ts';
 import type { ToolUse, Verdict } from '../permissions/contract.ts';
 import type { CallContext, ToolResult } from './contract.ts';
+import { hideKeys } from './hidden-keys.ts';
 import { capped } from './output.ts';
 import type { Caller, Tool, ToolContext } from './tool.ts';
 
@@ -61,5 +62,6 @@ export async function callTool(
   const outcome = await permitted().catch(failure);
   if ('isError' in outcome) return outcome;
   if (!outcome.readOnly) beforeEffect?.();
-  return outcome.call.run().then((content) => ({ content, isError: false }), failure);
+  const result = await outcome.call.run().then((content) => ({ content, isError: false }), failure);
+  return { ...result, content: hideKeys(result.content, caller.ports.models.secrets()) };
 }

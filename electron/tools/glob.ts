@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { z } from 'zod';
-import { globArgument, MAX_FILES, search } from './search.ts';
+import { globArguments, MAX_FILES, search } from './search.ts';
 import { absolutePath, Argument, defineTool } from './tool.ts';
 
 export const glob = defineTool({
@@ -18,5 +18,5 @@ export const glob = defineTool({
   },
   describe: ({ pattern, path: folder = '' }) => ({ kind: 'path', target: folder, text: `${pattern} in ${folder}` }),
   run: ({ pattern, path: target = '' }, context) =>
-    search({ target, args: ['--files', globArgument(pattern)], maxLines: MAX_FILES }, context),
+    search({ target, args: ['--files', ...globArguments(pattern)], maxLines: MAX_FILES }, context),
 });

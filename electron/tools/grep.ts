@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { globArgument, MAX_FILES, search } from './search.ts';
+import { globArguments, MAX_FILES, search } from './search.ts';
 import { absolutePath, Argument, Count, defineTool } from './tool.ts';
 
 const MAX_MATCHING_LINES = 500;
@@ -26,7 +26,7 @@ export const grep = defineTool({
   run(input, context) {
     const args = ['--crlf', `--regexp=${input.pattern}`, ...modeArguments(input)];
     if (input['-i']) args.push('--ignore-case');
-    if (input.glob) args.push(globArgument(input.glob));
+    if (input.glob) args.push(...globArguments(input.glob));
     const most = input.output_mode === 'content' ? MAX_MATCHING_LINES : MAX_FILES;
     return search({ target: input.path ?? '', args, maxLines: input.head_limit || most }, context);
   },

@@ -30,7 +30,8 @@ export async function runRipgrep(job: Job, signal: AbortSignal): Promise<void> {
     const end = () => ending.abort();
     const errors = createOutput(2000);
     let wanted = true;
-    const onLine = (line: string) => {
+    const onLine = (printed: string) => {
+      const line = printed.replace(/\r$/, '');
       if (line.startsWith(job.target)) wanted &&= job.onLine(line);
       else if (line !== '' && line !== '--') errors.add(`${line}\n`);
       if (!wanted) end();

@@ -9,7 +9,7 @@ export const MAX_FILES = 2000;
 const MAX_CHARS = 60_000;
 
 // Results are read a line at a time, so a name that holds a line end could pass as another file.
-const SKIPPED = ['--glob=!.git', '--glob=!*\n*'];
+const SKIPPED = ['--glob=!.git', '--glob=!*[\r\n]*'];
 const COMMON = ['--no-config', '--hidden', '--no-require-git', '--no-messages', '--color=never'];
 
 interface Search {
@@ -39,7 +39,7 @@ export async function search({ target, args, maxLines }: Search, context: ToolCo
     if (!known && !mayRead(file)) return true;
     more = lines >= maxLines || chars >= MAX_CHARS;
     if (more) return false;
-    const text = rest === undefined ? name : `${name}:${rest.replace(/\r$/, '')}`;
+    const text = rest === undefined ? name : `${name}:${rest}`;
     if (known) known.push(text);
     else byFile.set(name, [text]);
     lines++;
@@ -54,7 +54,9 @@ export async function search({ target, args, maxLines }: Search, context: ToolCo
   return shown.join('\n') || 'No matches.';
 }
 
-/** ripgrep writes "in this very folder" with a leading slash, where people write `./`. */
-export function globArgument(pattern: string): string {
-  return `--glob=${pattern.replace(/^\.\//, '/')}`;
+export function globArguments(pattern: string): string[] {
+  // A pattern outranks .gitignore, and one that matches every folder would bring all the ignored ones back.
+  if (/^(\*|(\.\/)?\*\*(\/\*)?)$/.test(pattern)) return [];
+  // ripgrep writes "in this very folder" with a leading slash.
+  return [`--glob=${pattern.replace(/^\.\//, '/')}`];
 }

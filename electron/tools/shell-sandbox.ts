@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import type { SandboxManager, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import type { Env } from '../config/places.ts';
@@ -8,20 +7,14 @@ import { type Command, type CommandResult, runCommand } from './command.ts';
 import { isInside } from '../permissions/paths.ts';
 import { realPath } from './paths.ts';
 import { ripgrepPath } from './ripgrep.ts';
+import { createTemp, inTemp } from './sandbox-temp.ts';
 import { createTurns } from './slots.ts';
 import type { ToolContext } from './tool.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 
-/** Package managers and compilers insist on a cache, and the usual ones in the user's home are read-only. */
-const CACHES = [
-  'XDG_CACHE_HOME',
-  'npm_config_cache',
-  'npm_config_store_dir',
-  'YARN_CACHE_FOLDER',
-  'GOMODCACHE',
-  'GOCACHE',
-];
+/** Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. */
+const SETTINGS_FILES = ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'];
 
 type Runtime = typeof SandboxManager;
 export type ShellSandbox = ReturnType<typeof createShellSandbox>;
@@ -33,7 +26,7 @@ let shared: Promise<Runtime | null> | undefined;
 
 export function createShellSandbox() {
   const user = {};
-  let temp: string | undefined;
+  let made: Promise<string> | undefined;
 
   function runtimeFor(env: Env): Promise<Runtime | null> {
     users.add(user);
@@ -45,7 +38,7 @@ export function createShellSandbox() {
     async run(command: Command, hosts: string[], context: ToolContext) {
       const runtime = await runtimeFor(context.ports.env);
       if (!runtime) throw new Error('The sandbox has stopped.');
-      temp ??= realPath(fs.mkdtempSync(path.join(os.tmpdir(), 'fanout-shell-')));
+      const temp = await (made ??= createTemp(context.ports.env, context.ports.places));
       const filesystem = await filesystemFor(context, temp);
       const allowedDomains = [...context.ports.settings().sandboxHosts, ...hosts];
       return runConfined(runtime, inTemp(command, temp), filesystem, allowedDomains);
@@ -57,7 +50,7 @@ export function createShellSandbox() {
         await inTurn('runtime', async () => (await last)?.reset());
       }
       // Some caches make their folders read-only. What can't be removed is left to the system's own cleaning.
-      if (temp) await Promise.allSettled([fs.promises.rm(temp, { recursive: true, force: true })]);
+      if (made) await Promise.allSettled([made.then((temp) => fs.promises.rm(temp, { recursive: true, force: true }))]);
     },
   };
 }
@@ -104,18 +97,12 @@ async function runConfined(
   }
 }
 
-function inTemp(command: Command, temp: string): Command {
-  const caches = Object.fromEntries(CACHES.map((name) => [name, path.join(temp, name.toLowerCase())]));
-  // The runtime sets a TMPDIR of its own, which may not exist, so ours is set from inside.
-  const script = `export TMPDIR="$FANOUT_TMPDIR"; ${command.script}`;
-  return { ...command, script, env: { ...command.env, ...caches, FANOUT_TMPDIR: temp } };
-}
-
 async function filesystemFor({ ports, scope, worktree }: ToolContext, temp: string) {
   const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths(scope);
   const literal = (paths: string[]) => paths.map((file) => ({ path: file, literal: true as const }));
   if (!worktree) {
-    return { allowWrite: literal([...allowWrite, temp]), denyWrite: literal(denyWrite), denyRead: literal(denyRead) };
+    const closed = [...denyWrite, ...SETTINGS_FILES.map((name) => path.join(scope.workspace, name))];
+    return { allowWrite: literal([...allowWrite, temp]), denyWrite: literal(closed), denyRead: literal(denyRead) };
   }
   const home = realPath(ports.places.home);
   const others = allowWrite.filter((folder) => !isInside(worktree.checkout, folder));

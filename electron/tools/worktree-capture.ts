@@ -48,20 +48,23 @@ function isPlaceholder(state: FileState): boolean {
 }
 
 /**
- * Copies the branches that the agent made or committed to into the project, for later agents to merge. None that the
+ * Copies the branches that the agent made or committed to, and its stash, into the project, for later agents to merge. None that the
  * project had at launch is moved. Says whether every commit is now safe there.
  */
 export async function publishBranches(launch: Launch, { folder, branch }: WorktreePlace): Promise<boolean> {
   const project = { cwd: launch.checkout, env: launch.env, refusals: anyRefusal };
   const known = new Map(launch.refs.split('\n').map((line) => [line.split(' ')[1], line.split(' ')[0]]));
-  const heads = [...(await git(['ls-remote', '--heads', folder], project)).matchAll(/^(\w+)\t(.+)$/gm)];
+  const heads = [
+    ...(await git(['ls-remote', folder, 'refs/heads/*', 'refs/stash'], project)).matchAll(/^(\w+)\t(.+)$/gm),
+  ];
   const moved = heads.flatMap(([, commit, ref = '']) =>
     commit === launch.commit || known.get(ref) === commit ? [] : ref,
   );
   if (moved.length === 0) return true;
   const refspecs = moved.map((ref) => {
     if (ref === `refs/heads/${branch}`) return `+${ref}:${ref}`;
-    return known.has(ref) ? `+${ref}:refs/heads/${branch}-${ref.slice('refs/heads/'.length)}` : `${ref}:${ref}`;
+    const isNewBranch = !known.has(ref) && ref !== 'refs/stash';
+    return isNewBranch ? `${ref}:${ref}` : `+${ref}:refs/heads/${branch}-${ref.replace(/^refs\/(heads\/)?/, '')}`;
   });
   const quiet = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules'];
   return (await gitBytes(['fetch', ...quiet, folder, ...refspecs], project)) !== null;

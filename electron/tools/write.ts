@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
+import { HIDDEN_KEY } from './hidden-keys.ts';
 import { lineEndOf, withLineEnds } from './line-ends.ts';
 import { applyRewrite, describeRewrite, type Rewrite } from './rewrite.ts';
 import { Argument, defineTool, locateFile } from './tool.ts';
@@ -25,6 +26,9 @@ function rewriteOf({ file_path: file, content }: z.infer<typeof Input>): Rewrite
     intent: { from: '', to: content },
     change(text, wasRead) {
       if (text && !wasRead) throw new Problem('unread', `${file} already exists. Read it before you replace it.`);
+      if (text && content.includes(HIDDEN_KEY) && !text.includes(HIDDEN_KEY)) {
+        throw new Problem('hidden-key', `That would overwrite a key that was hidden from you. Edit the other lines.`);
+      }
       return withLineEnds(content, lineEndOf(text ?? ''));
     },
   };
