@@ -1,5 +1,6 @@
 import { createAllowance, type Demand } from './allowance.ts';
 import type { SendContext, Wait } from './contract.ts';
+import { Health } from './retries.ts';
 import { waitFor } from './waiting.ts';
 
 /** Timers stand still while a machine sleeps, so a long wait looks at the clock this often. */
@@ -22,10 +23,7 @@ interface Waiter {
 
 /** Decides when each request to one model on one account may go, across all of a process's runs. */
 export class Governor {
-  /** Replies begun. */
-  served = 0;
-  /** Failed requests since a reply last began. */
-  failedInARow = 0;
+  readonly health = new Health();
   readonly #allowance = createAllowance();
   readonly #conversations = new Set<Waiter>();
   readonly #agents = new Set<Waiter>();
@@ -49,7 +47,7 @@ export class Governor {
         const waiter = { demand, context, turnAway, admit: (slot: Slot) => resolve((granted = slot)) };
         queue.add(waiter);
         this.#admit();
-        return () => queue.delete(waiter) && this.#admit();
+        return () => queue.delete(waiter) && this.#afterLeaving();
       });
     } catch (reason) {
       // Admitted in the very tick in which it was aborted.
@@ -71,6 +69,13 @@ export class Governor {
     this.#conversations.clear();
     this.#agents.clear();
     clearTimeout(this.#timer);
+  }
+
+  /** Once nobody waits for a usage limit, the next request asks again: the user may have raised it. */
+  #afterLeaving(): void {
+    if (this.#conversations.size + this.#agents.size === 0 && this.#closure?.kind === 'limit')
+      this.#closure = undefined;
+    this.#admit();
   }
 
   #waitMs(demand: Demand): number {

@@ -1,7 +1,6 @@
 import type { Pause } from '../../shared/protocol/model.ts';
 import { ModelError, type Wait } from './contract.ts';
 import type { Fault } from './faults.ts';
-import type { Governor } from './governor.ts';
 
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -11,7 +10,7 @@ const MAX_CUTS = 3;
 /** An endpoint that has never answered is more likely mistyped than down. */
 const MAX_TRIES_NEVER_REACHED = 3;
 const MAX_TRIES_WHILE_OTHERS_SUCCEED = 7;
-/** About a minute of back-off. */
+/** A minute or so of back-off. */
 const MAX_TRIES_IN_OUTAGE = 9;
 /** Rate limits pass, so they get about half an hour. */
 const MAX_TRIES_LIMITED = 60;
@@ -19,14 +18,34 @@ const MAX_TRIES_LIMITED = 60;
 /** `shared` waits hold back every request to the model; the others, only this one. */
 export type Verdict = { error: ModelError } | { wait: Wait & { until: number }; shared: boolean };
 
+/** How one model on one account has been answering, over all requests. */
+export class Health {
+  served = 0;
+  failuresInARow = 0;
+  /** Back-offs since a request was last served. Refusals that arrive during one count as the same. */
+  rounds = 0;
+  #roundEndsAt = 0;
+
+  noteServed(): void {
+    this.served++;
+    this.failuresInARow = 0;
+    this.rounds = 0;
+  }
+
+  /** When the shared back-off ends. */
+  backOff(): number {
+    if (this.rounds === 0 || Date.now() >= this.#roundEndsAt) this.#roundEndsAt = Date.now() + backoffMs(++this.rounds);
+    return this.#roundEndsAt;
+  }
+}
+
 /** Judges the successive faults of one request. */
-export function createRetries(governor: Governor, usageLimitWaitMs: () => number): (fault: Fault) => Verdict {
-  const servedAtStart = governor.served;
-  let servedAtLastFault = servedAtStart;
-  let [cuts, serverFaults, triesSinceService] = [0, 0, 0];
+export function createRetries(health: Health, usageLimitWaitMs: () => number): (fault: Fault) => Verdict {
+  const servedAtStart = health.served;
+  let [cuts, failures] = [0, 0];
 
   function giveUp({ kind, message }: Fault): ModelError | undefined {
-    const outage = () => blocked('outage', `${message} Tried ${triesSinceService} times; try again later.`);
+    const outage = () => blocked('outage', `${message} Asking again didn't help; go on once it is put right.`);
     switch (kind) {
       case 'account':
         return blocked('account', message);
@@ -36,33 +55,37 @@ export function createRetries(governor: Governor, usageLimitWaitMs: () => number
       case 'cut':
         return ++cuts >= MAX_CUTS ? new ModelError({ kind: 'lost' }, message) : undefined;
       case 'limited':
-        return triesSinceService >= MAX_TRIES_LIMITED ? outage() : undefined;
       case 'overloaded':
-        return triesSinceService >= MAX_TRIES_IN_OUTAGE ? outage() : undefined;
-      case 'server':
-      case 'unreachable': {
-        const failsAlone = governor.served > servedAtStart && governor.failedInARow <= serverFaults + 1;
-        if (++serverFaults >= MAX_TRIES_WHILE_OTHERS_SUCCEED && failsAlone && kind === 'server') {
+        if (health.rounds < (kind === 'limited' ? MAX_TRIES_LIMITED : MAX_TRIES_IN_OUTAGE)) return undefined;
+        health.rounds = 0;
+        return outage();
+      case 'unreachable':
+        return ++failures >= (health.served === 0 ? MAX_TRIES_NEVER_REACHED : MAX_TRIES_IN_OUTAGE)
+          ? outage()
+          : undefined;
+      case 'server': {
+        const failsAlone = health.served > servedAtStart && health.failuresInARow <= failures + 1;
+        if (++failures >= MAX_TRIES_WHILE_OTHERS_SUCCEED && failsAlone)
           return new ModelError({ kind: 'rejected' }, message);
-        }
-        const neverReached = kind === 'unreachable' && governor.served === 0;
-        return serverFaults >= (neverReached ? MAX_TRIES_NEVER_REACHED : MAX_TRIES_IN_OUTAGE) ? outage() : undefined;
+        return failures >= MAX_TRIES_IN_OUTAGE ? outage() : undefined;
       }
     }
   }
 
   return (fault) => {
-    triesSinceService = governor.served > servedAtLastFault ? 1 : triesSinceService + 1;
-    servedAtLastFault = governor.served;
+    health.failuresInARow++;
     const error = giveUp(fault);
     if (error) return { error };
     const { kind, message, retryAfterMs = 0 } = fault;
     if (retryAfterMs > USAGE_LIMIT_MS) return usageLimit(message, retryAfterMs, usageLimitWaitMs());
     const shared = kind === 'limited' || kind === 'overloaded';
-    const tries = shared ? triesSinceService : cuts + serverFaults;
-    const backoffMs = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (tries - 1)) * (1 - Math.random() / 4);
-    return { wait: { kind: 'retry', why: message, until: Date.now() + Math.max(retryAfterMs, backoffMs) }, shared };
+    const backoffEndsAt = shared ? health.backOff() : Date.now() + backoffMs(cuts + failures);
+    return { wait: { kind: 'retry', why: message, until: Math.max(Date.now() + retryAfterMs, backoffEndsAt) }, shared };
   };
+}
+
+function backoffMs(tries: number): number {
+  return Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (tries - 1)) * (1 - Math.random() / 4);
 }
 
 function usageLimit(why: string, resetInMs: number, longestWaitMs: number): Verdict {

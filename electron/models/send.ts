@@ -7,7 +7,7 @@ import { classify } from './faults.ts';
 import type { Governor, Slot } from './governor.ts';
 import type { Ledger } from './ledger.ts';
 import { usageOf, type PriceAt } from './prices.ts';
-import { noTokens, type CacheTtl, type Provider, type ProviderCall } from './providers/provider.ts';
+import { noTokens, type CacheTtl, type Provider, type ProviderCall, type Tokens } from './providers/provider.ts';
 import { CHARACTERS_PER_TOKEN, shapeOf, type RequestShape } from './request-shape.ts';
 import { createRetries, type Verdict } from './retries.ts';
 import { createSiblingHold, type Hold } from './sibling-hold.ts';
@@ -36,6 +36,8 @@ interface Errand {
   judge: ReturnType<typeof createRetries>;
 }
 
+const hasInput = ({ input, cacheRead, cacheWrite }: Tokens): boolean => input + cacheRead + cacheWrite > 0;
+
 /** The way that every request goes: the sibling hold, the governor, the caps, the provider, the ledger. */
 export class Sender {
   readonly #ledger;
@@ -52,7 +54,13 @@ export class Sender {
 
   async send(request: ModelRequest, context: SendContext, route: Route): Promise<ModelReply> {
     const shape = shapeOf(request);
-    const errand = { request, context, route, shape, judge: createRetries(route.governor, route.usageLimitWaitMs) };
+    const errand = {
+      request,
+      context,
+      route,
+      shape,
+      judge: createRetries(route.governor.health, route.usageLimitWaitMs),
+    };
     const holdUntil = route.holds ? Date.now() + route.settings.prefixStaggerMs : 0;
     for (;;) {
       throwIfHalted(context);
@@ -132,21 +140,18 @@ export class Sender {
       context.signal.throwIfAborted();
       const fault = classify(error, seen.began);
       if (fault.headers) slot.readLimits(fault.headers);
-      governor.failedInARow++;
+
       return errand.judge({ ...fault, message: this.#redact(fault.message) });
     }
-    governor.served++;
-    governor.failedInARow = 0;
-    const usage = this.#charge(errand, call, call.tokens.output > 0 ? 0 : seen.characters);
+    governor.health.noteServed();
+    const usage = this.#charge(errand, call, hasInput(call.tokens) ? 0 : seen.characters);
     this.#expectations.note(context.payer, call.tokens);
     return { ...reply, usage };
   }
 
   /** A reply that broke off is billed all the same, so what the provider didn't get to report is estimated. */
   #charge({ context, route, shape }: Errand, { tokens }: ProviderCall, unreportedCharacters: number): Usage {
-    if (unreportedCharacters > 0 && tokens.input + tokens.cacheRead + tokens.cacheWrite === 0) {
-      tokens.input = Math.ceil(shape.tokens);
-    }
+    if (unreportedCharacters > 0 && !hasInput(tokens)) tokens.input = Math.ceil(shape.tokens);
     tokens.output = Math.max(tokens.output, Math.floor(unreportedCharacters / CHARACTERS_PER_TOKEN));
     const usage = usageOf(tokens, route.priceAt, route.cacheTtl);
     if (totalTokens(usage) === 0) return NO_USAGE;

@@ -1,0 +1,39 @@
+import { EventStreamCodec } from '@smithy/core/event-streams';
+import { messagesFormat, type FakeModel, type WireEvent } from './anthropic.ts';
+import { messagesFault } from './messages-rules.ts';
+import { startFake, type FakeOptions } from './server.ts';
+
+const codec = new EventStreamCodec(
+  (bytes) => Buffer.from(bytes).toString(),
+  (text) => Buffer.from(text),
+);
+
+/** Bedrock takes the model in the path, and wraps each event of the Messages API in a binary frame. */
+export function startFakeBedrock(options?: FakeOptions): Promise<FakeModel> {
+  return startFake(
+    {
+      ...messagesFormat(frame),
+      path: /^\/model\/[^/]+\/invoke-with-response-stream$/,
+      contentType: 'application/vnd.amazon.eventstream',
+      refuse: (body) =>
+        'model' in body
+          ? 'model: Extra inputs are not permitted'
+          : messagesFault(Object.assign({ stream: true }, body)),
+      errorBody: ({ status, message = `scripted ${status}` }) => ({ message }),
+    },
+    options,
+  );
+}
+
+function frame(event: WireEvent): Buffer {
+  const header = (value: string) => ({ type: 'string' as const, value });
+  const failed = event.type === 'error';
+  const headers = {
+    ':message-type': header(failed ? 'exception' : 'event'),
+    [failed ? ':exception-type' : ':event-type']: header(failed ? 'serviceUnavailableException' : 'chunk'),
+  };
+  const payload = failed
+    ? { message: 'Unavailable' }
+    : { bytes: Buffer.from(JSON.stringify(event)).toString('base64') };
+  return Buffer.from(codec.encode({ headers, body: Buffer.from(JSON.stringify(payload)) }));
+}
