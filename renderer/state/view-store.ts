@@ -59,6 +59,14 @@ export function toggleMaximised(): void {
   useView.setState(({ paneMaximised }) => ({ paneOpen: true, paneMaximised: !paneMaximised }));
 }
 
+export const narrowWindow = matchMedia('(width < 1000px)');
+
+export function toggleSidebar(): void {
+  useView.setState(({ drawerOpen, sidebarOpen }) =>
+    narrowWindow.matches ? { drawerOpen: !drawerOpen } : { sidebarOpen: !sidebarOpen },
+  );
+}
+
 /** Too narrow for the pane to sit beside anything: it takes the whole window. */
 export const compactWindow = matchMedia('(width < 720px)');
 
@@ -78,6 +86,10 @@ export function showSettings(settingsTab: SettingsTab): void {
 
 export function showDialog(dialog: ViewState['dialog']): void {
   useView.setState({ dialog });
+}
+
+export function focusComposer(): void {
+  useView.setState({ composerFill: '' });
 }
 
 export function fillComposer(text: string): void {

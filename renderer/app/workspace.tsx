@@ -1,0 +1,96 @@
+import { lazy, Suspense, useEffect, useRef, useState } from 'react';
+import { Group, Panel, Separator } from 'react-resizable-panels';
+import { Chat } from '../features/chat/chat.tsx';
+import { Sidebar } from '../features/conversations/sidebar.tsx';
+import { ProjectNotices } from '../features/start/project-notices.tsx';
+import { TasksPane } from '../features/tasks/tasks-pane.tsx';
+import { useMedia } from '../state/use-media.ts';
+import { compactWindow, narrowWindow, toggleSidebar, useView } from '../state/view-store.ts';
+import styles from './app.module.css';
+import { Boundary } from './boundary.tsx';
+import { TitleBar } from './title-bar.tsx';
+
+const SCREENS = {
+  chat: Chat,
+  library: lazy(() => import('../features/library/library.tsx')),
+  settings: lazy(() => import('../features/settings/settings.tsx')),
+};
+
+const MIN_PANEL_PX = 340;
+
+function Main({ covered }: { covered: boolean }) {
+  const screen = useView((state) => state.screen);
+  const Screen = SCREENS[screen];
+  return (
+    <main className={styles.main} inert={covered} data-pane>
+      <TitleBar />
+      <ProjectNotices />
+      <Boundary key={screen}>
+        <Suspense>
+          <Screen />
+        </Suspense>
+      </Boundary>
+    </main>
+  );
+}
+
+function Tasks({ maximised }: { maximised: boolean }) {
+  // Read once: a default that followed the drag would lay the panels out again under the pointer.
+  const [widthPx] = useState(useView.getState().paneWidthPx);
+  return (
+    <Panel id="tasks" defaultSize={widthPx} minSize={MIN_PANEL_PX} groupResizeBehavior="preserve-pixel-size">
+      <div className={styles.tasks} data-maximised={maximised} role={maximised ? 'main' : undefined} data-pane>
+        {maximised && <h1 className="sr-only">Fanout</h1>}
+        <Boundary>
+          <TasksPane />
+        </Boundary>
+      </div>
+    </Panel>
+  );
+}
+
+function Conversations({ covered }: { covered: boolean }) {
+  const narrow = useMedia(narrowWindow);
+  const open = useView((state) => (narrow ? state.drawerOpen : state.sidebarOpen));
+  if (!open) return null;
+  return (
+    <div
+      className={styles.sidebar}
+      data-floating={narrow}
+      inert={covered}
+      onKeyDown={(event) => narrow && event.key === 'Escape' && toggleSidebar()}
+    >
+      {narrow && <div className={styles.scrim} onClick={toggleSidebar} />}
+      <Sidebar />
+    </div>
+  );
+}
+
+export function Workspace() {
+  const compact = useMedia(compactWindow);
+  const paneOpen = useView((state) => state.paneOpen);
+  const maximised = useView((state) => state.paneOpen && (state.paneMaximised || compact));
+  const group = useRef<HTMLDivElement>(null);
+
+  useEffect(() => {
+    if (compact) useView.setState({ paneOpen: false, paneMaximised: false });
+  }, [compact]);
+
+  function rememberWidth({ tasks }: Record<string, number>, { isUserInteraction }: { isUserInteraction: boolean }) {
+    if (!isUserInteraction || !tasks || !group.current) return;
+    useView.setState({ paneWidthPx: Math.round((group.current.clientWidth * tasks) / 100) });
+  }
+
+  return (
+    <div className={styles.workspace}>
+      <Conversations covered={maximised} />
+      <Group elementRef={group} disabled={maximised} onLayoutChanged={rememberWidth}>
+        <Panel id="main" minSize={compact ? 0 : MIN_PANEL_PX}>
+          <Main covered={maximised} />
+        </Panel>
+        {paneOpen && <Separator className={styles.separator} aria-label="Resize the panes" inert={maximised} />}
+        {paneOpen && <Tasks maximised={maximised} />}
+      </Group>
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { Check, CircleDashed, RotateCw, X } from 'lucide-react';
+import { memo } from 'react';
+import type { ChatContent, ChatItem } from '../../../shared/protocol/conversation.ts';
+import { call } from '../../state/connection.ts';
+import { attempt } from '../../state/toasts.ts';
+import { showSettings } from '../../state/view-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { Markdown } from '../../ui/markdown.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { LaunchItem } from '../launch/launch-item.tsx';
+import { RunCard } from '../tasks/run-card.tsx';
+import styles from './chat.module.css';
+
+type Content<Kind> = Extract<ChatContent, { kind: Kind }>;
+
+const TOOL_ICONS = { running: CircleDashed, done: Check, failed: X };
+
+function ToolLine({ name, target, status, summary }: Content<'tool'>) {
+  const Icon = TOOL_ICONS[status];
+  return (
+    <div className={styles.tool} data-status={status}>
+      <p className={styles.line}>
+        <Icon size={14} role="img" aria-label={status} />
+        <strong>{name}</strong>
+        <code title={target}>{target}</code>
+      </p>
+      {status === 'failed' && <p className={styles.cause}>{summary}</p>}
+    </div>
+  );
+}
+
+interface NoticeItemProps {
+  notice: Content<'notice'>;
+  conversationId: string;
+  last: boolean;
+}
+
+function NoticeItem({ notice: { level, text, action }, conversationId, last }: NoticeItemProps) {
+  const actions = last && action && (
+    <>
+      {action === 'accounts' && <Button onClick={() => showSettings('accounts')}>Open accounts</Button>}
+      <Button icon={RotateCw} onClick={() => attempt(call('conversation.retry', { conversationId }))}>
+        Try again
+      </Button>
+    </>
+  );
+  return (
+    <Notice tone={level} alert={last && level === 'error'} actions={actions}>
+      {text}
+    </Notice>
+  );
+}
+
+interface ChatItemProps {
+  conversationId: string;
+  item: ChatItem;
+  last: boolean;
+}
+
+export const ChatItemView = memo(function ChatItemView({ conversationId, item: { content }, last }: ChatItemProps) {
+  switch (content.kind) {
+    case 'user':
+      return (
+        <p className={styles.user}>
+          <span className="sr-only">You: </span>
+          <span>{content.text}</span>
+        </p>
+      );
+    case 'assistant':
+      return <Markdown text={content.text} />;
+    case 'tool':
+      return <ToolLine {...content} />;
+    case 'launch':
+      return <LaunchItem {...content} />;
+    case 'run':
+      return <RunCard runId={content.runId} />;
+    case 'notice':
+      return <NoticeItem notice={content} conversationId={conversationId} last={last} />;
+  }
+});

@@ -1,0 +1,93 @@
+import { ArrowDown } from 'lucide-react';
+import { useEffect, useState } from 'react';
+import { useStickToBottom } from 'use-stick-to-bottom';
+import { loadEarlier, useChat, useConversation } from '../../state/chat-store.ts';
+import { attempt } from '../../state/toasts.ts';
+import { useView } from '../../state/view-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { Markdown } from '../../ui/markdown.tsx';
+import { ApprovalInbox } from '../approvals/approval-inbox.tsx';
+import { GettingStarted } from '../start/getting-started.tsx';
+import { ChatItemView } from './chat-item.tsx';
+import styles from './chat.module.css';
+import { Composer } from './composer.tsx';
+
+function Items({ conversationId }: { conversationId: string }) {
+  const items = useChat((state) => state.items);
+  const more = useChat((state) => state.more);
+  return (
+    <>
+      {more && (
+        <Button className={styles.earlier} onClick={() => attempt(loadEarlier(conversationId))}>
+          Show earlier
+        </Button>
+      )}
+      {items.map((item, index) => (
+        <ChatItemView key={item.id} conversationId={conversationId} item={item} last={index === items.length - 1} />
+      ))}
+    </>
+  );
+}
+
+function LiveReply() {
+  const liveText = useChat((state) => state.liveText);
+  const waiting = useChat(({ items }) => {
+    const last = items.at(-1)?.content;
+    return last?.kind === 'launch' && last.outcome === 'waiting';
+  });
+  const replying = useConversation()?.replying;
+  if (liveText) return <Markdown text={liveText} />;
+  return replying && !waiting ? <p className={styles.line}>Working…</p> : null;
+}
+
+/** Mounts when the user scrolls away, and counts what arrives from then on. */
+function JumpToLatest({ onClick }: { onClick: () => void }) {
+  const [seenId] = useState(() => useChat.getState().items.at(-1)?.id ?? 0);
+  const unseen = useChat(({ items }) => items.filter(({ id }) => id > seenId).length);
+  return (
+    <Button className={styles.jump} icon={ArrowDown} onClick={onClick}>
+      {unseen > 0 ? `${unseen} new` : 'Latest'}
+    </Button>
+  );
+}
+
+function Transcript({ conversationId, sent }: { conversationId: string; sent: number }) {
+  const { scrollRef, contentRef, isAtBottom, scrollToBottom } = useStickToBottom({
+    initial: 'instant',
+    resize: 'instant',
+  });
+  useEffect(() => void scrollToBottom('instant'), [sent, scrollToBottom]);
+  return (
+    <div className={styles.transcript}>
+      <section ref={scrollRef} className={styles.scroller} aria-label="Conversation" tabIndex={0}>
+        <div ref={contentRef} className={styles.items}>
+          <Items conversationId={conversationId} />
+          <LiveReply />
+        </div>
+      </section>
+      {!isAtBottom && <JumpToLatest onClick={() => void scrollToBottom('instant')} />}
+    </div>
+  );
+}
+
+export function Chat() {
+  const conversationId = useView((state) => state.conversationId);
+  const loaded = useChat((state) => state.loaded);
+  const empty = useChat((state) => state.items.length === 0);
+  // Sending takes the transcript to its end, wherever the user had scrolled to.
+  const [sent, setSent] = useState(0);
+  if (!conversationId || !loaded) return null;
+  return (
+    <div className={styles.chat} key={conversationId}>
+      {empty ? (
+        <GettingStarted conversationId={conversationId} />
+      ) : (
+        <Transcript conversationId={conversationId} sent={sent} />
+      )}
+      <div className={styles.bottom}>
+        <ApprovalInbox conversationId={conversationId} />
+        <Composer conversationId={conversationId} onSent={() => setSent(sent + 1)} />
+      </div>
+    </div>
+  );
+}

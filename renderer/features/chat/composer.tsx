@@ -1,0 +1,151 @@
+import { ArrowUp, Square, X } from 'lucide-react';
+import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
+import { useApp } from '../../state/app-store.ts';
+import { useConversation } from '../../state/chat-store.ts';
+import { useConfig } from '../../state/config-store.ts';
+import { call } from '../../state/connection.ts';
+import { prependDraft, setDraft, useDrafts } from '../../state/drafts.ts';
+import { attempt } from '../../state/toasts.ts';
+import { showRun, useView } from '../../state/view-store.ts';
+import { IconButton } from '../../ui/button.tsx';
+import { OptionList, useOptionCursor } from '../../ui/option-list.tsx';
+import { type Completion, completionsFor } from './completions.ts';
+import styles from './composer.module.css';
+import { ConversationOptions } from './conversation-options.tsx';
+
+const KEYWORD = /\b(ultracode)\b/i;
+
+async function send(conversationId: string, text: string, keyword: boolean): Promise<void> {
+  setDraft(conversationId, '');
+  if (text.trim() === '/workflows') return showRun(null);
+  try {
+    await call('conversation.send', { conversationId, text, keyword });
+  } catch (error) {
+    prependDraft(conversationId, text);
+    throw error;
+  }
+}
+
+/** The field takes the focus when its conversation opens, and when something else puts text in it. */
+function useField(conversationId: string) {
+  const field = useRef<HTMLTextAreaElement>(null);
+  const fill = useView((state) => state.composerFill);
+  useEffect(() => {
+    field.current?.focus();
+    if (fill === null) return;
+    if (fill) prependDraft(conversationId, fill);
+    useView.setState({ composerFill: null });
+  }, [conversationId, fill]);
+  return field;
+}
+
+function useCompletions(conversationId: string, text: string) {
+  const workflows = useConfig((state) => state.workflows);
+  const enabled = useApp((state) => state.project?.workflowsEnabled);
+  const [closedAt, setClosedAt] = useState<string | null>(null);
+  const options = closedAt === text ? [] : completionsFor(text, enabled ? workflows : []);
+  const cursor = useOptionCursor(options.length, text);
+  const pick = ({ label }: Completion) => {
+    setDraft(conversationId, `${label} `);
+    if (label.includes(' ')) setClosedAt(`${label} `);
+  };
+  /** Leaves Enter alone where the command is already typed in full, so that it sends. */
+  function onKeyDown(event: KeyboardEvent): void {
+    const active = options[cursor.index];
+    if (!active || event.shiftKey) return;
+    cursor.move(event);
+    const completes = event.key === 'Tab' || (event.key === 'Enter' && active.label !== text);
+    if (completes) pick(active);
+    if (event.key === 'Escape') setClosedAt(text);
+    if (completes || event.key === 'Escape') event.preventDefault();
+  }
+  const list = options.length > 0 && (
+    <div className={styles.completions}>
+      <OptionList label="Commands" options={options} cursor={cursor} onPick={pick} />
+    </div>
+  );
+  return { list, onKeyDown, fieldProps: cursor.field };
+}
+
+function useKeyword(text: string) {
+  const enabled = useApp(({ project }) => project?.workflowsEnabled && project.keywordEnabled);
+  const [dismissed, setDismissed] = useState(false);
+  const present = Boolean(enabled) && !text.startsWith('/') && KEYWORD.test(text);
+  if (dismissed && !present) setDismissed(false);
+  return { active: present && !dismissed, dismissed, dismiss: () => setDismissed(true) };
+}
+
+/** Lies under the field with the same text: it gives the field its height, and draws the keyword's highlight. */
+function Mirror({ text, highlight }: { text: string; highlight: boolean }) {
+  const parts = highlight ? text.split(KEYWORD) : [text];
+  return (
+    <div className={styles.mirror} aria-hidden>
+      {parts.map((part, index) => (
+        <span key={index} data-text={part} data-keyword={index % 2 === 1} />
+      ))}
+    </div>
+  );
+}
+
+function KeywordHint({ onDismiss }: { onDismiss: () => void }) {
+  return (
+    <div className={styles.keyword}>
+      <span>This task will be planned as a workflow.</span>
+      <IconButton label="Dismiss the keyword" icon={X} onClick={onDismiss} />
+    </div>
+  );
+}
+
+export function Composer({ conversationId, onSent }: { conversationId: string; onSent: () => void }) {
+  const text = useDrafts((drafts) => drafts[conversationId] ?? '');
+  const connected = useApp((state) => state.connected);
+  const replying = useConversation()?.replying;
+  const field = useField(conversationId);
+  const completions = useCompletions(conversationId, text);
+  const keyword = useKeyword(text);
+  const interrupt = () => attempt(call('conversation.interrupt', { conversationId }));
+
+  function submit(): void {
+    if (!text.trim() || !connected) return;
+    attempt(send(conversationId, text, !keyword.dismissed));
+    field.current?.focus();
+    onSent();
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    completions.onKeyDown(event);
+    if (event.defaultPrevented) return;
+    if (event.key === 'Escape' && replying) interrupt();
+    if (event.key !== 'Enter' || event.shiftKey) return;
+    event.preventDefault();
+    submit();
+  }
+
+  return (
+    <div className={styles.composer}>
+      {completions.list}
+      {keyword.active && <KeywordHint onDismiss={keyword.dismiss} />}
+      <div className={styles.scroller}>
+        <div className={styles.field}>
+          <Mirror text={text} highlight={keyword.active} />
+          <textarea
+            ref={field}
+            aria-label="Message"
+            aria-autocomplete="list"
+            placeholder="Describe a task, or type / for a saved workflow"
+            value={text}
+            onChange={(event) => setDraft(conversationId, event.target.value)}
+            onKeyDown={onKeyDown}
+            {...completions.fieldProps}
+          />
+        </div>
+      </div>
+      <fieldset className={styles.bar} disabled={!connected}>
+        <ConversationOptions />
+        {replying && <IconButton label="Interrupt the reply" variant="default" icon={Square} onClick={interrupt} />}
+        <IconButton label="Send" variant="primary" icon={ArrowUp} disabled={!text.trim()} onClick={submit} />
+      </fieldset>
+    </div>
+  );
+}

@@ -1,0 +1,164 @@
+import { Code, Hand } from 'lucide-react';
+import { useState } from 'react';
+import { Problem } from '../../../shared/problem.ts';
+import type { LaunchAnswer, LaunchCard } from '../../../shared/protocol/launch.ts';
+import { useApp } from '../../state/app-store.ts';
+import { call } from '../../state/connection.ts';
+import { useSubmit } from '../../state/use-submit.ts';
+import { focusComposer } from '../../state/view-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { Check } from '../../ui/field.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { Badge, Hint } from '../../ui/text.tsx';
+import { LaunchFacts, LaunchWarnings, PhaseTable } from './launch-plan.tsx';
+import styles from './launch.module.css';
+import { ScriptDialog } from './script-dialog.tsx';
+
+interface Choices {
+  cap: string;
+  allowEdits: boolean;
+  comment: string;
+  saveTo: LaunchAnswer['saveTo'];
+}
+
+interface ChoiceProps {
+  choices: Choices;
+  choose: (change: Partial<Choices>) => void;
+}
+
+async function sendAnswer(launchId: string, answer: LaunchAnswer['answer'], choices: Choices): Promise<void> {
+  const comment = choices.comment.trim() || undefined;
+  if (answer === 'deny') return call('launch.answer', { launchId, answer, comment });
+  const capUsd = Number(choices.cap);
+  if (!(capUsd > 0)) throw new Problem('bad-cap', 'The cap must be an amount above $0. Change it and approve again.');
+  const saveTo = answer === 'always' ? choices.saveTo : undefined;
+  return call('launch.answer', { launchId, answer, comment, capUsd, allowEdits: choices.allowEdits, saveTo });
+}
+
+function Limits({ choices, choose }: ChoiceProps) {
+  return (
+    <div>
+      <dt className={styles.besideField}>Cap</dt>
+      <dd className={styles.limits}>
+        <span>
+          ${' '}
+          <input
+            type="number"
+            aria-label="Cap in dollars"
+            title="The run pauses when it has spent this much"
+            min={0}
+            step="any"
+            value={choices.cap}
+            onChange={({ target }) => choose({ cap: target.value })}
+          />
+        </span>
+        <Check
+          label="Let agents edit files without asking"
+          checked={choices.allowEdits}
+          onChange={(allowEdits) => choose({ allowEdits })}
+        />
+      </dd>
+    </div>
+  );
+}
+
+function AlwaysTerms({ card, choices, choose }: ChoiceProps & { card: LaunchCard }) {
+  return (
+    <div className={styles.terms}>
+      <Hint>Always covers this exact script in this project. It lifts no cap, and Settings can revoke it.</Hint>
+      {!card.file && (
+        <select
+          aria-label="Save the script when approving for good"
+          value={choices.saveTo ?? ''}
+          onChange={({ target }) =>
+            choose({ saveTo: (['project', 'personal'] as const).find((to) => to === target.value) })
+          }
+        >
+          <option value="">With Always: don’t save</option>
+          <option value="project">With Always: save to the project</option>
+          <option value="personal">With Always: save for me</option>
+        </select>
+      )}
+    </div>
+  );
+}
+
+function Heading({ card }: { card: LaunchCard }) {
+  return (
+    <div>
+      <div className={styles.heading}>
+        <Hand size={16} aria-hidden />
+        <h2>{card.meta.name}</h2>
+        <Badge>{card.file ? `${card.file.source} workflow` : 'new workflow'}</Badge>
+      </div>
+      <p className={styles.description}>{card.meta.description}</p>
+    </div>
+  );
+}
+
+interface AnswersProps {
+  busy: boolean;
+  onView: () => void;
+  onAnswer: (answer: LaunchAnswer['answer']) => void;
+}
+
+function Answers({ busy, onView, onAnswer }: AnswersProps) {
+  return (
+    <fieldset className={styles.answers} disabled={busy}>
+      <Button icon={Code} onClick={onView}>
+        View script
+      </Button>
+      <Button onClick={() => onAnswer('deny')}>Deny</Button>
+      <Button onClick={() => onAnswer('always')}>Always</Button>
+      <Button variant="primary" onClick={() => onAnswer('once')}>
+        Once
+      </Button>
+    </fieldset>
+  );
+}
+
+/** It is not a form and never takes the focus, so a stray Enter can't approve it. */
+export function LaunchCardView({ card }: { card: LaunchCard }) {
+  const connected = useApp((state) => state.connected);
+  const [choices, setChoices] = useState<Choices>({
+    cap: String(card.capUsd),
+    allowEdits: false,
+    comment: '',
+    saveTo: undefined,
+  });
+  const [viewing, setViewing] = useState(false);
+  const { busy, error, submit } = useSubmit();
+  const choose = (change: Partial<Choices>) => setChoices({ ...choices, ...change });
+  const answer = (given: LaunchAnswer['answer']) =>
+    submit(() => sendAnswer(card.id, given, choices).then(focusComposer));
+  return (
+    <fieldset className={styles.card} aria-label={`Approve ${card.meta.name}`} disabled={!connected}>
+      <Heading card={card} />
+      <PhaseTable
+        card={card}
+        onModels={(phaseModels) => submit(() => call('launch.revise', { launchId: card.id, phaseModels }))}
+      />
+      <dl className={styles.facts}>
+        <LaunchFacts card={card} />
+        <Limits choices={choices} choose={choose} />
+      </dl>
+      <LaunchWarnings card={card} />
+      {error && (
+        <Notice tone="error" alert>
+          {error}
+        </Notice>
+      )}
+      <div className={styles.footer}>
+        <input
+          aria-label="Comment for the model"
+          placeholder="Comment for the model (optional)"
+          value={choices.comment}
+          onChange={({ target }) => choose({ comment: target.value })}
+        />
+        <Answers busy={busy} onView={() => setViewing(true)} onAnswer={answer} />
+        <AlwaysTerms card={card} choices={choices} choose={choose} />
+      </div>
+      <ScriptDialog card={card} open={viewing} onClose={() => setViewing(false)} />
+    </fieldset>
+  );
+}

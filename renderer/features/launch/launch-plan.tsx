@@ -1,0 +1,111 @@
+import { countOf, formatTokens, formatUsd } from '../../../shared/format.ts';
+import type { LaunchCard, PhaseForecast } from '../../../shared/protocol/launch.ts';
+import type { ModelChoice } from '../../../shared/protocol/model.ts';
+
+import { Notice } from '../../ui/notice.tsx';
+import { PathText } from '../../ui/text.tsx';
+import { ModelSelect } from '../accounts/model-select.tsx';
+import styles from './launch.module.css';
+
+const MAX_HIDDEN_SHOWN = 8;
+
+interface PhaseProps {
+  card: LaunchCard;
+  onModels: (phaseModels: LaunchCard['phaseModels']) => void;
+}
+
+function PhaseLine({ card, phase, onModels }: PhaseProps & { phase: PhaseForecast }) {
+  const others = new Map(Object.entries(card.phaseModels));
+  const chosen = others.get(phase.title);
+  others.delete(phase.title);
+  function choose(model: ModelChoice | null): void {
+    onModels(Object.fromEntries(model ? [...others, [phase.title, model]] : others));
+  }
+  return (
+    <tr>
+      <th scope="row">
+        {phase.title || 'Agents'}
+        {phase.detail && <small>{phase.detail}</small>}
+      </th>
+      <td className={styles.count}>{phase.count}</td>
+      <td>
+        <ModelSelect
+          label={`Model for ${phase.title}`}
+          value={chosen ?? null}
+          emptyLabel={(!chosen && phase.models.join(', ')) || 'As the script says'}
+          onChange={choose}
+        />
+      </td>
+    </tr>
+  );
+}
+
+export function PhaseTable({ card, onModels }: PhaseProps) {
+  if (card.forecast.phases.length === 0) return null;
+  return (
+    <table className={styles.phases}>
+      <thead>
+        <tr>
+          <th scope="col">Phase</th>
+          <th scope="col" className={styles.count}>
+            Agents
+          </th>
+          <th scope="col">Model</th>
+        </tr>
+      </thead>
+      <tbody>
+        {card.forecast.phases.map((phase) => (
+          <PhaseLine key={phase.title} card={card} phase={phase} onModels={onModels} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function range({ low, high }: { low: number; high: number }, format: (value: number) => string): string {
+  return format(low) === format(high) ? format(low) : `${format(low)} to ${format(high)}`;
+}
+
+export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }: { card: LaunchCard }) {
+  const agents = `${forecast.exact ? '' : 'At least '}${countOf(forecast.agents, 'agent')}`;
+  const cost = forecast.usd ? range(forecast.usd, formatUsd) : 'price unknown';
+  const facts = {
+    Estimate: (
+      <>
+        {agents} · {range(forecast.tokens, formatTokens)} tokens · {cost}
+        <small>A workflow can use many more tokens than a conversation. {forecast.basis}</small>
+      </>
+    ),
+    Relaunch:
+      relaunch &&
+      `${relaunch.reused} reused, ${relaunch.atLeast ? 'at least ' : ''}${relaunch.again} ${relaunch.again === 1 ? 'runs' : 'run'} again`,
+    'Paid by': forecast.accounts.join(', '),
+    Arguments: args !== null && <pre tabIndex={0}>{args}</pre>,
+    File: file && <PathText path={file.path} />,
+    'Also allows': grants.length > 0 && `${grants.join(', ')}, for this run`,
+  };
+  return Object.entries(facts).map(
+    ([name, value]) =>
+      value && (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ),
+  );
+}
+
+export function LaunchWarnings({ card: { forecast, hiddenCharacters } }: { card: LaunchCard }) {
+  const hidden = hiddenCharacters
+    .slice(0, MAX_HIDDEN_SHOWN)
+    .map(({ line, codePoint }) => `${codePoint} on line ${line}`);
+  if (hiddenCharacters.length > hidden.length) hidden.push(`and ${hiddenCharacters.length - hidden.length} more`);
+  const warnings = [
+    ...(forecast.large ? ['Large workflow. Check the estimate and the cap before you approve it.'] : []),
+    ...(hidden.length > 0
+      ? [`The script holds invisible or direction-changing characters: ${hidden.join(', ')}.`]
+      : []),
+    ...forecast.warnings,
+  ];
+  return warnings.length > 0 && <Notice tone="warning">{warnings.join('\n')}</Notice>;
+}

@@ -1,0 +1,88 @@
+import { RotateCw } from 'lucide-react';
+import { useState } from 'react';
+import type { WorkflowRow } from '../../../shared/protocol/workflow.ts';
+import { useApp } from '../../state/app-store.ts';
+import { loadConfig, useConfig } from '../../state/config-store.ts';
+import { attempt } from '../../state/toasts.ts';
+import { Button, IconButton } from '../../ui/button.tsx';
+import { choiceLabel } from '../../ui/choice-label.ts';
+import { Notice } from '../../ui/notice.tsx';
+import { Page, Rows, Section } from '../../ui/page.tsx';
+import { Hint } from '../../ui/text.tsx';
+import styles from './library.module.css';
+import { WorkflowDetail } from './workflow-detail.tsx';
+import { WorkflowLine } from './workflow-line.tsx';
+
+const SOURCES = ['project', 'personal', 'plugin', 'bundled'] as const;
+const PAGE_SIZE = 50;
+
+interface GroupProps {
+  title: string;
+  rows: WorkflowRow[];
+  onOpen: (path: string) => void;
+}
+
+function Group({ title, rows, onOpen }: GroupProps) {
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  if (rows.length === 0) return null;
+  return (
+    <Section title={title}>
+      <Rows>
+        {rows.slice(0, limit).map((row) => (
+          <WorkflowLine key={row.path} row={row} onOpen={() => onOpen(row.path)} />
+        ))}
+      </Rows>
+      {rows.length > limit && (
+        <Button onClick={() => setLimit(limit + PAGE_SIZE)}>Show more ({rows.length - limit} left)</Button>
+      )}
+    </Section>
+  );
+}
+
+export default function Library() {
+  const workflows = useConfig((state) => state.workflows);
+  const enabled = useApp((state) => state.project?.workflowsEnabled);
+  const [filter, setFilter] = useState('');
+  const [openPath, setOpenPath] = useState<string | null>(null);
+  const opened = workflows.find(({ path }) => path === openPath);
+  const wanted = filter.trim().toLowerCase();
+  const shown = workflows.filter(({ name, meta }) =>
+    `/${name} ${meta?.description ?? ''}`.toLowerCase().includes(wanted),
+  );
+  return (
+    <Page>
+      {!enabled && (
+        <Notice tone="warning">Workflows are turned off in the settings, so none of these can start.</Notice>
+      )}
+      <div className={styles.toolbar}>
+        <input
+          type="search"
+          aria-label="Filter workflows"
+          placeholder="Filter workflows"
+          autoFocus
+          value={filter}
+          onChange={({ target }) => setFilter(target.value)}
+        />
+        <IconButton label="Reload" icon={RotateCw} onClick={() => attempt(loadConfig())} />
+      </div>
+      {SOURCES.map((source) => (
+        <Group
+          key={source}
+          title={choiceLabel(source)}
+          rows={shown.filter((row) => row.source === source)}
+          onOpen={setOpenPath}
+        />
+      ))}
+      {wanted && shown.length === 0 && (
+        <Notice tone="info" actions={<Button onClick={() => setFilter('')}>Clear</Button>}>
+          No workflow matches “{filter.trim()}”.
+        </Notice>
+      )}
+      <Hint>
+        To add your own, save a run’s script from Background tasks, or put a script in .claude/workflows. Plugin folders
+        are added in Settings.
+      </Hint>
+      {opened && <WorkflowDetail row={opened} onClose={() => setOpenPath(null)} />}
+    </Page>
+  );
+}

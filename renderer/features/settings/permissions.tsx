@@ -1,0 +1,71 @@
+import { useApp } from '../../state/app-store.ts';
+import { call } from '../../state/connection.ts';
+import { attempt } from '../../state/toasts.ts';
+import { useQuery } from '../../state/use-query.ts';
+import { Button } from '../../ui/button.tsx';
+import { formatWhen } from '../../ui/format-when.ts';
+import { Row, Rows, Section } from '../../ui/page.tsx';
+import { Hint, PathText } from '../../ui/text.tsx';
+
+export function Trust() {
+  const project = useApp((state) => state.project);
+  if (!project) return null;
+  const { trusted, awaitingTrust, path } = project;
+  const toggle = (
+    <Button onClick={() => attempt(call('project.trust', { trusted: !trusted }))}>
+      {trusted ? 'Stop trusting' : 'Trust this folder'}
+    </Button>
+  );
+  return (
+    <Section
+      title="Folder trust"
+      help="A folder’s allow rules, hooks, MCP servers, variables, extra folders and permission mode count only once you trust it. Hooks and servers run programs as you."
+    >
+      <Rows>
+        <Row controls={toggle}>
+          <strong>{trusted ? 'Trusted' : 'Not trusted'}</strong>
+          <Hint>
+            <PathText path={path} />
+          </Hint>
+        </Row>
+        {!trusted && awaitingTrust.length > 0 && (
+          <Row>
+            <strong>This folder asks for</strong>
+            {awaitingTrust.map((wish) => (
+              <p key={wish}>{wish}</p>
+            ))}
+          </Row>
+        )}
+      </Rows>
+    </Section>
+  );
+}
+
+export function Grants() {
+  // An answered request may have added a grant.
+  const waiting = useApp(({ approvals, launches }) => `${approvals.length} ${launches.length}`);
+  const { value: grants, error, reload } = useQuery(waiting, () => call('grant.list', {}));
+  const revoke = (id: number) => attempt(call('grant.revoke', { id }).then(reload));
+  return (
+    <Section title="Grants" help="What you approved with Always in this project.">
+      <Rows>
+        {grants?.map(({ id, kind, label, at }) => (
+          <Row
+            key={id}
+            controls={
+              <Button aria-label={`Revoke ${label}`} onClick={() => revoke(id)}>
+                Revoke
+              </Button>
+            }
+          >
+            {kind === 'rule' ? <code>{label}</code> : <strong>{label}</strong>}
+            <Hint>
+              {kind === 'rule' ? 'Rule' : 'Workflow, as its script was then'} · {formatWhen(at)}
+            </Hint>
+          </Row>
+        ))}
+        {!grants?.length && <Row>{error ?? 'Nothing is granted.'}</Row>}
+      </Rows>
+    </Section>
+  );
+}

@@ -1,0 +1,127 @@
+import { Switch } from '@base-ui/react/switch';
+import { Lock, Undo2 } from 'lucide-react';
+import { useId, useState } from 'react';
+import type { SettingRow, SettingValue } from '../../../shared/protocol/setting.ts';
+import { useConfig } from '../../state/config-store.ts';
+import { call } from '../../state/connection.ts';
+import { useSubmit } from '../../state/use-submit.ts';
+import { IconButton } from '../../ui/button.tsx';
+import { choiceLabel } from '../../ui/choice-label.ts';
+import { Row } from '../../ui/page.tsx';
+import { Hint } from '../../ui/text.tsx';
+import { textOf, valueOf } from './setting-text.ts';
+import styles from './settings.module.css';
+
+interface ControlProps {
+  id: string;
+  row: SettingRow;
+  /** Takes a function, so that text which can't be read as a value is refused like any other bad value. */
+  save: (value: () => SettingValue) => void;
+}
+
+/** Saves when it loses the focus, or on Enter. Refused text stays for mending. */
+function TypedControl({ id, row, save }: ControlProps) {
+  const stored = textOf(row.value);
+  const [edit, setEdit] = useState<{ over: string; text: string } | null>(null);
+  if (edit && edit.over !== stored) setEdit(null);
+  const text = edit?.text ?? stored;
+  const commit = () => text !== stored && save(() => valueOf(row.kind, text));
+  const field = {
+    id,
+    value: text,
+    disabled: row.locked,
+    spellCheck: false,
+    className: styles[row.kind],
+    onChange: ({ target }: { target: { value: string } }) => setEdit({ over: stored, text: target.value }),
+    onBlur: commit,
+  };
+  if (row.kind === 'list') return <textarea {...field} placeholder="One a line" />;
+  const inputMode = row.kind === 'number' ? 'decimal' : undefined;
+  return (
+    <input
+      {...field}
+      placeholder="Not set"
+      inputMode={inputMode}
+      onKeyDown={({ key }) => key === 'Enter' && commit()}
+    />
+  );
+}
+
+function Control({ id, row, save }: ControlProps) {
+  switch (row.kind) {
+    case 'boolean':
+      return (
+        <Switch.Root
+          id={id}
+          nativeButton
+          render={<button />}
+          className={styles.switch}
+          checked={row.value === true}
+          disabled={row.locked}
+          onCheckedChange={(on) => save(() => on)}
+        >
+          <Switch.Thumb />
+        </Switch.Root>
+      );
+    case 'choice':
+      return (
+        <select
+          id={id}
+          className={styles.text}
+          value={textOf(row.value)}
+          disabled={row.locked}
+          onChange={({ target: { value } }) => save(() => value || null)}
+        >
+          {!row.choices?.includes(textOf(row.value)) && (
+            <option value={textOf(row.value)}>{textOf(row.value) || 'Not set'}</option>
+          )}
+          {row.choices?.map((choice) => (
+            <option key={choice} value={choice}>
+              {choiceLabel(choice)}
+            </option>
+          ))}
+        </select>
+      );
+    case 'number':
+    case 'text':
+    case 'list':
+      return <TypedControl id={id} row={row} save={save} />;
+  }
+}
+
+export function SettingLine({ row }: { row: SettingRow }) {
+  const id = useId();
+  const { error, submit } = useSubmit();
+  const save: ControlProps['save'] = (value) =>
+    submit(async () => useConfig.setState({ settings: await call('setting.set', { key: row.key, value: value() }) }));
+  const controls = (
+    <>
+      {row.source.split(', ').includes('Fanout') && !row.locked && (
+        <IconButton label={`Reset: ${row.label}`} icon={Undo2} onClick={() => save(() => null)} />
+      )}
+      <Control id={id} row={row} save={save} />
+    </>
+  );
+  return (
+    <Row controls={controls}>
+      <label htmlFor={id}>{row.label}</label>
+      <Hint>{row.help}</Hint>
+      {row.source !== 'Default' && (
+        <p className={styles.source}>
+          {row.locked && <Lock size={12} aria-hidden />}
+          {row.locked ? 'Locked by' : 'Set in'} {row.source}
+        </p>
+      )}
+      {row.inherited?.map(({ value, source }, index) => (
+        <Hint key={index}>
+          <code title={source}>{value}</code>
+        </Hint>
+      ))}
+      {error && (
+        <p className={styles.error} role="alert">
+          {error}
+        </p>
+      )}
+    </Row>
+  );
+}

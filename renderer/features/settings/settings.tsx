@@ -1,0 +1,50 @@
+import { Tabs } from '@base-ui/react/tabs';
+import { useConfig } from '../../state/config-store.ts';
+import { type SettingsTab, showSettings, useView } from '../../state/view-store.ts';
+import { Page, Rows, Section } from '../../ui/page.tsx';
+import { AccountList } from '../accounts/account-list.tsx';
+import { Grants, Trust } from './permissions.tsx';
+import { SettingLine } from './setting-line.tsx';
+import styles from './settings.module.css';
+
+const TABS: Record<SettingsTab, string> = { general: 'General', accounts: 'Accounts', permissions: 'Trust and grants' };
+
+function SettingGroups() {
+  const settings = useConfig((state) => state.settings);
+  return [...Map.groupBy(settings, (row) => row.group)].map(([group, rows]) => (
+    <Section key={group} title={group}>
+      <Rows>
+        {rows.map((row) => (
+          <SettingLine key={row.key} row={row} />
+        ))}
+      </Rows>
+    </Section>
+  ));
+}
+
+export default function Settings() {
+  const tab = useView((state) => state.settingsTab);
+  return (
+    <Page>
+      <Tabs.Root value={tab} onValueChange={showSettings}>
+        <Tabs.List className={styles.tabs} activateOnFocus>
+          {Object.entries(TABS).map(([id, label]) => (
+            <Tabs.Tab key={id} value={id}>
+              {label}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <Tabs.Panel value="general" className={styles.panel}>
+          <SettingGroups />
+        </Tabs.Panel>
+        <Tabs.Panel value="accounts" className={styles.panel}>
+          <AccountList />
+        </Tabs.Panel>
+        <Tabs.Panel value="permissions" className={styles.panel}>
+          <Trust />
+          <Grants />
+        </Tabs.Panel>
+      </Tabs.Root>
+    </Page>
+  );
+}

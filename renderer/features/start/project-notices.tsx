@@ -1,0 +1,38 @@
+import { X } from 'lucide-react';
+import { useState } from 'react';
+import { useApp } from '../../state/app-store.ts';
+import { showSettings, useView } from '../../state/view-store.ts';
+import { Button, IconButton } from '../../ui/button.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import styles from './start.module.css';
+
+/** What is wrong with the open project, or waits for the user, whichever screen is in front. */
+export function ProjectNotices() {
+  const project = useApp((state) => state.project);
+  const inSettings = useView((state) => state.screen === 'settings');
+  const [putOff, setPutOff] = useState(false);
+  if (!project) return null;
+  const asksTrust = !project.trusted && project.awaitingTrust.length > 0 && !putOff && !inSettings;
+  if (!asksTrust && project.settingsErrors.length === 0) return null;
+  const trustActions = (
+    <>
+      <Button onClick={() => showSettings('permissions')}>Review settings</Button>
+      <IconButton label="Not now" icon={X} onClick={() => setPutOff(true)} />
+    </>
+  );
+  return (
+    <div className={styles.notices}>
+      {project.settingsErrors.length > 0 && (
+        <Notice tone="error" alert>
+          <strong>No run starts until the settings are mended.</strong>
+          {`\n${project.settingsErrors.join('\n')}`}
+        </Notice>
+      )}
+      {asksTrust && (
+        <Notice tone="warning" actions={trustActions}>
+          Some of this folder’s settings count only once you trust it.
+        </Notice>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,53 @@
+import type { ActionId } from '../../shared/actions.ts';
+import { useApp } from './app-store.ts';
+import { newConversation } from './chat-store.ts';
+import { call } from './connection.ts';
+import { attempt } from './toasts.ts';
+import {
+  showDialog,
+  showRun,
+  showScreen,
+  showSettings,
+  toggleMaximised,
+  togglePane,
+  toggleSidebar,
+} from './view-store.ts';
+
+async function pickFolder(): Promise<void> {
+  if (useApp.getState().host !== 'desktop') return showDialog('folder');
+  const path = await call('folder.pick', {});
+  if (path !== null) await call('project.open', { path });
+}
+
+function focusNextPane(): void {
+  const panes = [...document.querySelectorAll<HTMLElement>('[data-pane]')].filter((pane) => !pane.closest('[inert]'));
+  const next = panes[(panes.findIndex((pane) => pane.contains(document.activeElement)) + 1) % panes.length];
+  const entries = ['textarea, [role=tree]', '[aria-current=true]', 'button:enabled'];
+  entries
+    .map((selector) => next?.querySelector<HTMLElement>(selector))
+    .find(Boolean)
+    ?.focus();
+}
+
+const ANYWHERE: Partial<Record<ActionId, () => void>> = {
+  'project.open': () => attempt(pickFolder()),
+  'help.open': () => showDialog('help'),
+};
+
+const IN_A_PROJECT: Partial<Record<ActionId, () => void>> = {
+  'conversation.new': newConversation,
+  'accounts.open': () => showSettings('accounts'),
+  'settings.open': () => showSettings('general'),
+  'palette.open': () => showDialog('palette'),
+  'library.open': () => showScreen('library'),
+  'sidebar.toggle': toggleSidebar,
+  'pane.toggle': togglePane,
+  'pane.maximise': toggleMaximised,
+  'run.show': () => showRun(null),
+  'focus.next': focusNextPane,
+};
+
+/** Does an action of the `app` scope. The pane handles its own. */
+export function perform(id: ActionId): void {
+  (ANYWHERE[id] ?? (useApp.getState().project ? IN_A_PROJECT[id] : undefined))?.();
+}
