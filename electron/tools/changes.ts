@@ -1,4 +1,3 @@
-import fs from 'node:fs/promises';
 import { Problem } from '../../shared/problem.ts';
 import type { Change, ChangedFile, ChangeOutcome } from '../../shared/protocol/change.ts';
 import type { Env, Places } from '../config/places.ts';
@@ -10,6 +9,7 @@ import { gitEnv } from './git.ts';
 import { runFolder } from './launch-snapshot.ts';
 import { capped } from './output.ts';
 import { signalProcess } from './process-tree.ts';
+import { removeTree } from './remove-tree.ts';
 import { replayMoves } from './replay-steps.ts';
 import { createTurns } from './slots.ts';
 import { discardWorktree, leaveWorktree } from './worktrees.ts';
@@ -47,9 +47,7 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
       }),
     async removeRun(runId: string): Promise<void> {
       for (const change of store.ofRun(runId)) if (change.status === 'pending') await discardWorktree(places, change);
-      for (const folder of [runFolder(places, runId), versionsFolder(places, runId)]) {
-        await fs.rm(folder, { recursive: true, force: true });
-      }
+      for (const folder of [runFolder(places, runId), versionsFolder(places, runId)]) await removeTree(folder);
       store.removeRun(runId);
     },
   };

@@ -38,6 +38,10 @@ export interface SessionOptions {
   disallowedTools: string[];
   /** The same agent of the same run gets its worktree back. Outside a repository, opening rejects with a `Problem`. */
   isolation?: 'worktree';
+  /** Ends the wait for MCP servers to start: opening then rejects with its reason. */
+  signal?: AbortSignal;
+  /** Which version of each file has been read. A conversation passes the same map to each of its sessions. */
+  seen?: Map<string, string>;
 }
 
 /** One project's. */

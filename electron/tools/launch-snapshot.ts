@@ -101,6 +101,7 @@ async function commitFiles(aside: GitOptions, gitDir: string, folder: string): P
   // What can't be added, such as a nested repository with no commit, is left out.
   await git(['add', '--all', '--ignore-errors'], { ...aside, refusals: (code) => code === 1 });
   const tree = await git(['write-tree'], aside);
+  await fs.rm(path.join(folder, 'index'), { force: true });
   const known = await git(['rev-parse', 'HEAD', 'HEAD^{tree}'], { ...aside, refusals: anyRefusal });
   const [head = '', headTree] = known.split('\n');
   if (tree === headTree) return head;

@@ -48,10 +48,16 @@ async function launchFromShell({ program, args, cwd, onLine, signal }: Job): Pro
   const shell = takeShell();
   const marker = randomUUID();
   const { promise, resolve, reject } = Promise.withResolvers<number | null>();
-  const onData = splitLines((line) => {
+  const onText = splitLines((line) => {
     if (!line.startsWith(marker)) onLine(line);
     else if (!signal.aborted) resolve(Number(line.slice(marker.length)));
   });
+  const onData = (text: string) => {
+    onText(text);
+    // Node would hand over many full chunks in one go, and each line can cost a permission check.
+    shell.stdout.pause();
+    setImmediate(() => shell.stdout.resume());
+  };
   const onClose = () => resolve(null);
   const kill = () => shell.pid !== undefined && signalProcess(-shell.pid, 'SIGKILL');
   shell.stdout.on('data', onData);

@@ -34,6 +34,7 @@ export async function connectMcp({ name, config, signal, onClose }: Start, ports
     await client.close();
   }
   try {
+    signal.throwIfAborted();
     await client.connect(transport, { signal, timeout: START_DEADLINE_MS });
     const { tools } = await client.listTools(undefined, { signal, timeout: START_DEADLINE_MS });
     client.onclose = onClose;

@@ -84,3 +84,11 @@ test('an HTTP server gets its headers', async () => {
   const agent = await testRig({ settings: { mcpServers: { remote } } }).agent();
   expect(await agent.ok('mcp__remote__echo', { query: 'a' })).toBe('echo a');
 });
+
+test('Stop does not wait for a server that never starts', async () => {
+  const silent = { type: 'stdio' as const, command: 'sleep', args: ['60'], env: {} };
+  const stop = new AbortController();
+  const opening = testRig({ settings: { mcpServers: { silent } } }).agent(1, { signal: stop.signal });
+  stop.abort(new Error('stopped'));
+  await expect(opening).rejects.toThrow('stopped');
+});

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
 import path from 'node:path';
 import type { SandboxManager, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import type { Env } from '../config/places.ts';
 import { type Command, type CommandResult, runCommand } from './command.ts';
 import { isInside } from '../permissions/paths.ts';
 import { realPath } from './paths.ts';
+import { removeTree } from './remove-tree.ts';
 import { ripgrepPath } from './ripgrep.ts';
 import { createTemp, inTemp } from './sandbox-temp.ts';
 import { createTurns } from './slots.ts';
@@ -49,8 +49,8 @@ export function createShellSandbox() {
         shared = undefined;
         await inTurn('runtime', async () => (await last)?.reset());
       }
-      // Some caches make their folders read-only. What can't be removed is left to the system's own cleaning.
-      if (made) await Promise.allSettled([made.then((temp) => fs.promises.rm(temp, { recursive: true, force: true }))]);
+      // What can't be removed is left to the system's own cleaning.
+      if (made) await Promise.allSettled([made.then(removeTree)]);
     },
   };
 }

@@ -11,6 +11,7 @@ import { offerMcpTools } from './mcp-tools.ts';
 import { isOffered, narrowScope } from './offer.ts';
 import { read } from './read.ts';
 import { createShellSandbox } from './shell-sandbox.ts';
+import { untilAborted } from './slots.ts';
 import type { Caller, Tool, ToolPorts } from './tool.ts';
 import { createWebFetch, type Resolver } from './web-fetch.ts';
 import { canSearch, createWebSearch } from './web-search.ts';
@@ -32,16 +33,24 @@ export function createToolbox(ports: ToolPorts & { resolver?: Resolver }): Toolb
   };
 }
 
+async function equip(ports: ToolPorts, servers: McpServers, options: SessionOptions) {
+  const offering = offerMcpTools(servers, options);
+  const mcp = await (options.signal ? untilAborted(offering, options.signal) : offering);
+  return { mcp, worktree: options.isolation && (await openWorktree(ports, options.scope.requester)) };
+}
+
 async function openSession(
   { ports, servers, builtIn }: { ports: ToolPorts; servers: McpServers; builtIn: Tool[] },
   options: SessionOptions,
 ): Promise<ToolSession> {
   const { model } = options;
-  const worktree = options.isolation && (await openWorktree(ports, options.scope.requester));
   const release = servers.hold();
-  const mcp = await offerMcpTools(servers, options);
+  const { mcp, worktree } = await equip(ports, servers, options).catch((error: unknown) => {
+    release();
+    throw error;
+  });
   const scope = { ...narrowScope(options), workspace: worktree?.workspace ?? ports.root };
-  const caller: Caller = { ports, scope, model, worktree, seen: new Map() };
+  const caller: Caller = { ports, scope, model, worktree, seen: options.seen ?? new Map() };
 
   const isUsable = ({ spec: { name }, reads }: Tool) => {
     if (name === 'Bash') return scope.bashClamp?.length !== 0;

@@ -6,6 +6,7 @@ import { type FileState, readState, sameContent } from './file-state.ts';
 import { anyRefusal, entriesOf, git, gitBytes } from './git.ts';
 import { asideFrom, type Launch } from './launch-snapshot.ts';
 import { realPath, unlessMissing } from './paths.ts';
+import { removeTree } from './remove-tree.ts';
 import type { WorktreePlace } from './worktree-checkout.ts';
 
 /**
@@ -30,7 +31,7 @@ export async function worktreeSteps(launch: Launch, place: WorktreePlace, versio
     }
     return steps;
   } finally {
-    await fs.promises.rm(originals, { recursive: true, force: true });
+    await removeTree(originals);
   }
 }
 

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { git } from './git.ts';
 import { asideFrom, type Launch } from './launch-snapshot.ts';
 import { unlessMissing } from './paths.ts';
+import { removeTree } from './remove-tree.ts';
 
 /** Build tools write to these, so each worktree makes its own. */
 const UNSHARED = /^\.(cache|vite|vitest|vite-temp|tmp|package-lock\.json)$/;
@@ -81,6 +82,5 @@ async function linkEntries(from: string, to: string): Promise<void> {
 
 /** Links are removed, never followed. */
 export async function removeCheckout({ folder, index }: WorktreePlace): Promise<void> {
-  for (const file of [index, `${index}.new`, folder])
-    await fs.rm(file, { recursive: true, force: true, maxRetries: 3 });
+  for (const file of [index, `${index}.new`, folder]) await removeTree(file);
 }
