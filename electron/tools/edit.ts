@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import { MAX_EDITED_BYTES } from './file-state.ts';
 import { lineEndOf, withLineEnds } from './line-ends.ts';
-import { applyRewrite, describeRewrite, type Rewrite, tooLarge } from './rewrite.ts';
-import { Argument, defineTool, locateFile } from './tool.ts';
+import { defineRewriter, type Rewrite, tooLarge } from './rewrite.ts';
+import { Argument } from './tool.ts';
 
 const Input = z.object({
   file_path: Argument,
@@ -13,17 +13,11 @@ const Input = z.object({
 });
 type Input = z.infer<typeof Input>;
 
-export const edit = defineTool({
+export const edit = defineRewriter({
   name: 'Edit',
   description: 'Replace exact text in a file. old_string must occur once, unless replace_all.',
-  reads: false,
   input: Input,
-  locate: locateFile,
-  describe: (input, context) => describeRewrite(rewriteOf(input), context),
-  async run(input, context) {
-    await applyRewrite(rewriteOf(input), context);
-    return 'Edited.';
-  },
+  rewriteOf,
 });
 
 function rewriteOf(input: Input): Rewrite {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
+import type { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import type { ApprovalRequest } from '../../shared/protocol/approval.ts';
 import { prepareRecord } from './change-steps.ts';
@@ -8,7 +9,7 @@ import { hashOf, MAX_EDITED_BYTES, readState, stageFile, stillHolds } from './fi
 import { isInside } from '../permissions/paths.ts';
 import { realPath, shortPath } from './paths.ts';
 import { createTurns } from './slots.ts';
-import type { ToolContext } from './tool.ts';
+import { defineTool, locateFile, type Tool, type ToolContext } from './tool.ts';
 
 const BOM = '\uFEFF';
 const NEW_FILE_MODE = fs.constants.S_IFREG | 0o666;
@@ -23,7 +24,25 @@ export interface Rewrite {
   intent: { from: string; to: string };
 }
 
-export async function describeRewrite(rewrite: Rewrite, context: ToolContext): Promise<ApprovalRequest['detail']> {
+export function defineRewriter<Input extends { file_path: string }>(definition: {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  rewriteOf: (input: Input) => Rewrite;
+}): Tool {
+  return defineTool<Input>({
+    ...definition,
+    reads: false,
+    locate: locateFile,
+    describe: (input, context) => describeRewrite(definition.rewriteOf(input), context),
+    async run(input, context) {
+      await applyRewrite(definition.rewriteOf(input), context);
+      return 'Saved.';
+    },
+  });
+}
+
+async function describeRewrite(rewrite: Rewrite, context: ToolContext): Promise<ApprovalRequest['detail']> {
   const target = shortPath(context.scope.workspace, rewrite.file);
   const real = realPath(rewrite.file);
   const { before, after } = await plan(rewrite, real, context).catch((error: unknown) => {
@@ -35,7 +54,7 @@ export async function describeRewrite(rewrite: Rewrite, context: ToolContext): P
   return { kind: 'diff', target, text: (await diffFile(target, before, after)).text };
 }
 
-export async function applyRewrite(rewrite: Rewrite, context: ToolContext): Promise<void> {
+async function applyRewrite(rewrite: Rewrite, context: ToolContext): Promise<void> {
   const real = realPath(rewrite.file);
   await inTurn(real, async () => {
     const { before, after } = await plan(rewrite, real, context);

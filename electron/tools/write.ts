@@ -2,22 +2,16 @@ import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import { HIDDEN_KEY } from './hidden-keys.ts';
 import { lineEndOf, withLineEnds } from './line-ends.ts';
-import { applyRewrite, describeRewrite, type Rewrite } from './rewrite.ts';
-import { Argument, defineTool, locateFile } from './tool.ts';
+import { defineRewriter, type Rewrite } from './rewrite.ts';
+import { Argument } from './tool.ts';
 
 const Input = z.object({ file_path: Argument, content: z.string() });
 
-export const write = defineTool({
+export const write = defineRewriter({
   name: 'Write',
   description: 'Create a file, or replace one that you have Read.',
-  reads: false,
   input: Input,
-  locate: locateFile,
-  describe: (input, context) => describeRewrite(rewriteOf(input), context),
-  async run(input, context) {
-    await applyRewrite(rewriteOf(input), context);
-    return 'Written.';
-  },
+  rewriteOf,
 });
 
 function rewriteOf({ file_path: file, content }: z.infer<typeof Input>): Rewrite {
