@@ -64,7 +64,15 @@ export function createCaps(ledger: Ledger, dailyCapUsd: (project: string) => num
     };
   }
 
-  return { reserve };
+  /** For work whose cost can't be foreseen, which may start while anything at all is left. */
+  function check(payer: Payer): void {
+    for (const cap of capsOn(payer)) {
+      if (cap.spent.costUsd >= cap.usd) throw capReached(cap, NO_USAGE);
+      if (cap.spent.unpricedTokens >= tokenCap(cap.usd)) throw capReached(cap, cap.spent);
+    }
+  }
+
+  return { reserve, check };
 }
 
 const tokenCap = (usd: number): number => STAND_IN_TOKENS * Math.max(1, usd / STAND_IN_USD);

@@ -26,8 +26,9 @@ export function createFetch(env: Env): Fetch {
       url.protocol === 'https:'
         ? await (secure ??= secureAgent(env))
         : (plain ??= new http.Agent({ ...KEEP_ALIVE, proxyEnv: env }));
-    const isText = typeof init.body === 'string' || init.body == null;
-    if (isText && !(input instanceof Request)) return exchange(url, agent, init, init.body?.toString());
+    const body = init.body ?? undefined;
+    const isPlain = body === undefined || typeof body === 'string';
+    if (isPlain && !(input instanceof Request)) return exchange(url, agent, init, body);
     const request = new Request(input, init);
     const { method, headers, signal } = request;
     return exchange(url, agent, { ...init, method, headers, signal }, await request.bytes());

@@ -8,9 +8,10 @@ import type { Db } from '../store/database.ts';
 import type { AccountForm } from './account-form.ts';
 import { tryAccount } from './account-trial.ts';
 import { Accounts } from './accounts.ts';
+import { createCaps } from './caps.ts';
 import { factsOf, type Price } from './catalog.ts';
 import { createConnections } from './connections.ts';
-import { ModelError, type ResolvedModel, type Send, type SendContext } from './contract.ts';
+import { ModelError, type Payer, type ResolvedModel, type Send, type SendContext } from './contract.ts';
 import type { KeyCipher } from './keys.ts';
 import { createLedger, type Ledger } from './ledger.ts';
 import { pricing, usageOf } from './prices.ts';
@@ -56,6 +57,8 @@ export interface Models {
   /** The keys known so far. */
   secrets: () => string[];
   ledger: Ledger;
+  /** For requests that don't pass through `send`. Throws the `blocked` error if a cap has been reached. */
+  checkCaps: (payer: Payer) => void;
   dayView: () => Snapshot['day'];
   setUsageLimitWaitMs: (ms: number) => void;
   /** Starts loading the chosen account's SDK. */
@@ -72,7 +75,8 @@ export function createModels(options: ModelsOptions): Models {
   const connections = createConnections(accounts, env);
   const ledger: Ledger = createLedger(db, () => publish('day', () => ({ type: 'day.updated', day: dayView() })));
   const dayView = () => ({ usage: ledger.today(), capUsd: settingsFor(null).dailyCapUsd });
-  const sender = new Sender(ledger, (project) => settingsFor(project).dailyCapUsd, accounts.keyring.redact);
+  const caps = createCaps(ledger, (project) => settingsFor(project).dailyCapUsd);
+  const sender = new Sender(ledger, caps, accounts.keyring.redact);
   let longestWaitMs = DAY_MS;
 
   function sending(webSearch: boolean): Send {
@@ -96,6 +100,7 @@ export function createModels(options: ModelsOptions): Models {
     accounts: accountsFacade(accounts, ledger, options),
     secrets: () => accounts.secrets(),
     ledger,
+    checkCaps: caps.check,
     dayView,
     setUsageLimitWaitMs: (ms) => void (longestWaitMs = ms),
     // Whatever fails here fails again, and is reported, at the first request.

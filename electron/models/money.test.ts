@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { createRig, said } from '../../e2e/fake-model/models-rig.ts';
+import { NO_USAGE } from '../../shared/usage.ts';
 import type { Message } from './contract.ts';
 
 const SYSTEM = ['Work carefully. '.repeat(200)];
@@ -57,6 +58,15 @@ test('an unknown price is never $0, and 5 million tokens stand in for the cap', 
   await expect(send()).rejects.toMatchObject({
     fault: { pause: { kind: 'runCap', message: expect.stringContaining('5M tokens') } },
   });
+});
+
+test('work that is charged afterwards may start only while a cap has something left', async () => {
+  const { models, payer } = await createRig({ settings: { runCapUsd: 1 } });
+  models.ledger.charge(payer(), { ...NO_USAGE, costUsd: 1 });
+  models.ledger.charge(payer('unpriced'), { ...NO_USAGE, unpricedTokens: 5_000_000 });
+  expect(() => models.checkCaps(payer())).toThrow("this run's cap of $1.00");
+  expect(() => models.checkCaps(payer('unpriced'))).toThrow('5M tokens');
+  expect(() => models.checkCaps(payer('fresh'))).not.toThrow();
 });
 
 test('a local model is free, and no cap stops it', async () => {

@@ -1,6 +1,6 @@
 import { NO_USAGE, totalTokens, type Usage } from '../../shared/usage.ts';
 import type { Settings } from '../config/settings-shape.ts';
-import { createCaps } from './caps.ts';
+import type { Caps } from './caps.ts';
 import type { ModelReply, ModelRequest, SendContext } from './contract.ts';
 import { createExpectations } from './expectations.ts';
 import { classify } from './faults.ts';
@@ -46,10 +46,10 @@ export class Sender {
   readonly #siblings = createSiblingHold();
   readonly #expectations = createExpectations();
 
-  constructor(ledger: Ledger, dailyCapUsd: (project: string) => number, redact: (text: string) => string) {
+  constructor(ledger: Ledger, caps: Caps, redact: (text: string) => string) {
     this.#ledger = ledger;
     this.#redact = redact;
-    this.#caps = createCaps(ledger, dailyCapUsd);
+    this.#caps = caps;
   }
 
   async send(request: ModelRequest, context: SendContext, route: Route): Promise<ModelReply> {

@@ -35,13 +35,13 @@ test('a later stage, whose prompts come one at a time, shares from its second', 
   expect(lengths).toEqual([0, BRIEF.length, BRIEF.length]);
 });
 
-test('a head is always shared, ends at a gap, and leaves no blank remainder', () => {
+test('a head is always shared, ends at a gap, and leaves no blank remainder', async () => {
   const piece = fc.constantFrom('a'.repeat(150), 'b '.repeat(90), 'line\n', '\n', ' ', '😀', 'x');
   const prompt = fc.array(piece, { maxLength: 8 }).map((pieces) => pieces.join(''));
   const family = fc
     .tuple(prompt, fc.array(prompt, { maxLength: 8 }))
     .map(([head, tails]) => tails.map((tail) => head + tail));
-  fc.assert(
+  await fc.assert(
     fc.property(family, (prompts) => {
       for (const [index, head] of headsOf(prompts).entries()) {
         if (!head) continue;

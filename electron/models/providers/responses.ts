@@ -25,7 +25,7 @@ export async function streamResponse(client: OpenAI, call: ProviderCall): Promis
     call.onOutput(text, 'delta' in event && typeof event.delta === 'string' ? event.delta.length : 0);
   }
   if (!final) throw new StreamFault('cut');
-  const { usage, output = [], error, incomplete_details: incomplete } = final;
+  const { usage, output, error, incomplete_details: incomplete } = final;
   if (usage) meterInclusive(call.tokens, usage.input_tokens, usage.output_tokens, usage.input_tokens_details);
   call.tokens.searches = output.filter((item) => item.type === 'web_search_call').length;
   if (error) throw new APIError(undefined, error, undefined, undefined);
