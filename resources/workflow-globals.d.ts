@@ -1,7 +1,8 @@
 // The globals of a workflow script, for editors. Copy this file into the folder that holds your scripts, beside a
 // jsconfig.json of { "compilerOptions": { "lib": ["esnext"], "types": [] } }.
 
-type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
+/** JSON whose shape only the script knows, so plain JavaScript can use it without casts, as with `JSON.parse`. */
+type JsonValue = ReturnType<typeof JSON.parse>;
 
 /** The shape of `export const meta`, which must be the script's first statement and a pure literal. */
 interface WorkflowMeta {
@@ -32,7 +33,7 @@ interface AgentOptions {
 }
 
 /** Runs one agent in a clean context. Gives `null` if the user stops it or its model fails for good. */
-declare function agent<Answer = Record<string, JsonValue>>(
+declare function agent<Answer = JsonValue>(
   prompt: string,
   options: AgentOptions & { schema: object },
 ): Promise<Answer | null>;
@@ -70,8 +71,8 @@ declare function workflow<Result = JsonValue>(
   args?: JsonValue,
 ): Promise<Result>;
 
-/** What the run was started with. Text that is a JSON object or array arrives parsed. */
-declare const args: JsonValue | undefined;
+/** What the run was started with, or `undefined`. Text that is a JSON object or array arrives parsed. */
+declare const args: JsonValue;
 
 /** In output tokens. `total` is `null`, and `remaining()` is `Infinity`, unless the user typed a target such as +500k. */
 declare const budget: { readonly total: number | null; spent(): number; remaining(): number };

@@ -8,7 +8,7 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 const Hook = z.object({
   type: z.string().default('command'),
   command: z.string().optional(),
-  timeout: z.coerce.number().positive().default(DEFAULT_TIMEOUT_SECONDS),
+  timeout: z.coerce.number().positive().catch(DEFAULT_TIMEOUT_SECONDS),
 });
 const Hooks = z.looseObject({
   PreToolUse: z.array(z.object({ matcher: z.string().nullish(), hooks: z.array(Hook) })).nullish(),

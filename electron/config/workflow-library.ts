@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { messageOf, Problem } from '../../shared/problem.ts';
-import type { WorkflowRow, WorkflowSource } from '../../shared/protocol/workflow.ts';
+import type { ScriptError, WorkflowMeta, WorkflowRow, WorkflowSource } from '../../shared/protocol/workflow.ts';
 import type { ParsedScript, ParseResult } from '../script/contract.ts';
 import { parseScript, scriptErrorText } from '../script/parse.ts';
+import { skimMeta } from '../script/skim.ts';
 import { entriesOf, foldersUpToRepository, isFolder, readText, stampOf } from './files.ts';
 import type { Places } from './places.ts';
 import { manifestOf, type Plugin } from './plugins.ts';
@@ -37,12 +38,17 @@ export function scriptsAt(location: string): string[] {
 }
 
 export function readScript(file: string): { text: string; parsed: ParseResult } {
+  const { text, error } = readSource(file);
+  return { text, parsed: error ? { ok: false, error } : parseScript(text) };
+}
+
+function readSource(file: string): { text: string; error?: ScriptError } {
   try {
     const text = readText(file);
     if (text === undefined) throw new Error('there is no such file');
-    return { text, parsed: parseScript(text) };
+    return { text };
   } catch (error) {
-    return { text: '', parsed: { ok: false, error: { message: `The file can't be read: ${messageOf(error)}.` } } };
+    return { text: '', error: { message: `The file can't be read: ${messageOf(error)}.` } };
   }
 }
 
@@ -146,8 +152,12 @@ export class WorkflowLibrary {
 }
 
 function summarise(file: string): Omit<Summary, 'stamp'> {
-  const { text, parsed } = readScript(file);
-  if (parsed.ok) return { meta: parsed.script.meta, error: null, names: [parsed.script.meta.name], isHelper: false };
+  const sound = (meta: WorkflowMeta) => ({ meta, error: null, names: [meta.name], isHelper: false });
+  const { text, error } = readSource(file);
+  const skimmed = skimMeta(text);
+  if (skimmed) return sound(skimmed);
+  const parsed: ParseResult = error ? { ok: false, error } : parseScript(text);
+  if (parsed.ok) return sound(parsed.script.meta);
   const isHelper = text !== '' && !/\b(?:const|let|var)\s+meta\b|\bawait\s+(?:agent|pipeline|parallel)\(/.test(text);
   const declared = /\bname["']?\s*:\s*["'`]([^"'`\n]+)/.exec(text)?.[1];
   return {

@@ -5,7 +5,10 @@ import { ScriptFault } from './script-fault.ts';
 
 /** Reads `export const meta = {…}` without running anything. */
 export function readMeta(statement: AnyNode | undefined): WorkflowMeta {
-  const literal = metaLiteral(statement);
+  return metaOf(metaLiteral(statement));
+}
+
+export function metaOf(literal: ObjectExpression): WorkflowMeta {
   const fields = objectValue(literal);
   const required = (key: string): string => {
     const value = fields[key];
