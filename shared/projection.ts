@@ -28,7 +28,10 @@ export function applyEvent(view: AppView, event: FeedEvent): AppView {
       const { conversation } = event;
       if (conversation.project !== view.project?.path) return view;
       const others = view.conversations.filter(({ id }) => id !== conversation.id);
-      return { ...view, conversations: [conversation, ...others].sort((a, b) => b.updatedAt - a.updatedAt) };
+      const conversations = [conversation, ...others].sort(
+        (a, b) => b.updatedAt - a.updatedAt || a.id.localeCompare(b.id),
+      );
+      return { ...view, conversations };
     }
     case 'conversation.deleted':
       return { ...view, conversations: view.conversations.filter(({ id }) => id !== event.conversationId) };
