@@ -10,7 +10,7 @@ export type AgentRequest = Extract<ScriptRequest, { kind: 'agent' }>;
 export interface PlayOptions extends Partial<Omit<SandboxOptions, 'script'>> {
   args?: unknown;
   /** An agent's answer; a throw becomes its error. By default, the prompt in angle brackets. */
-  answer?(request: AgentRequest): unknown;
+  answer?: (request: AgentRequest) => unknown;
   /** Which waiting request ends next. By default, the oldest. */
   next?(waiting: ScriptRequest[]): number;
 }

@@ -45,8 +45,8 @@ export function readScript(file: string): { text: string; parsed: ParseResult } 
 function readSource(file: string): { text: string; error?: ScriptError } {
   try {
     const text = readText(file);
-    if (text === undefined) throw new Error('there is no such file');
-    return { text };
+    // Scripts that try several paths match on these words.
+    return text === undefined ? { text: '', error: { message: 'Workflow script file not found.' } } : { text };
   } catch (error) {
     return { text: '', error: { message: `The file can't be read: ${messageOf(error)}.` } };
   }

@@ -69,7 +69,7 @@ test('a recursive schema gets a placeholder that meets it', () => {
   expect(checkAnswer(tree, placeholderFor(tree, 3))).toEqual([]);
 });
 
-test('a placeholder meets any satisfiable schema', () => {
+test('a placeholder meets any satisfiable schema', async () => {
   const range = fc.tuple(fc.nat(40), fc.nat(5));
   const { node } = fc.letrec<{ node: object }>((tie) => ({
     node: fc.oneof(
@@ -96,5 +96,5 @@ test('a placeholder meets any satisfiable schema', () => {
     const schema = usable(holding(field));
     expect(checkAnswer(schema, placeholderFor(schema, listLength))).toEqual([]);
   });
-  fc.assert(meets, { seed: 7, numRuns: 300 });
+  await fc.assert(meets, { seed: 7, numRuns: 300 });
 });
