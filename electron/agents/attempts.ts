@@ -3,7 +3,7 @@ import { ModelError, type ModelReply, type ModelRequest, type Send, type Wait } 
 import type { AgentEnding, AgentHooks, AgentJob, AttemptLoss } from './contract.ts';
 import { watchForStall } from './stall-watch.ts';
 
-const MAX_ATTEMPTS = 6;
+export const MAX_ATTEMPTS = 6;
 
 const LOSS_WORDS: Record<AttemptLoss, string> = {
   stalled: 'stalled',

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { Problem } from '../../shared/problem.ts';
 import { MIGRATIONS } from './migrations.ts';
@@ -7,6 +8,7 @@ import { MIGRATIONS } from './migrations.ts';
 export type Db = Database.Database;
 
 const BUSY_TIMEOUT_MS = 10_000;
+const PAGES_A_STEP = 1000;
 
 export function openDatabase(home: string): Db {
   const file = path.join(home, 'fanout.db');
@@ -62,4 +64,14 @@ export function storeProblem(error: unknown, file = 'The store'): Problem | unde
     return problem('store-unwritable', `${file} can't be written (${code}). Saved work is kept. ${next}`);
   }
   return undefined;
+}
+
+/** Gives deleted rows' pages back to the system, a few at a time so that other work goes on. */
+export async function releaseSpace(db: Db): Promise<void> {
+  const freePages = () => (db.open ? Number(db.pragma('freelist_count', { simple: true })) : 0);
+  for (let steps = Math.ceil(freePages() / PAGES_A_STEP); steps > 0 && db.open; steps--) {
+    db.exec(`PRAGMA incremental_vacuum(${PAGES_A_STEP})`);
+    await nextTurn();
+  }
+  if (db.open) db.pragma('wal_checkpoint(TRUNCATE)');
 }

@@ -1,0 +1,36 @@
+import { Problem } from '../../shared/problem.ts';
+import type { Handlers } from '../../shared/protocol/commands.ts';
+import type { settingCommands } from '../../shared/protocol/setting.ts';
+import type { workflowCommands } from '../../shared/protocol/workflow.ts';
+import { readScript } from '../config/workflow-library.ts';
+import { parseScript } from '../script/parse.ts';
+import type { Projects } from './projects.ts';
+
+export function configHandlers(
+  projects: Projects,
+): Handlers<keyof typeof settingCommands | keyof typeof workflowCommands> {
+  const { config, noteConfigChange } = projects;
+  return {
+    'setting.list': () => config().rows(),
+    'setting.set'({ key, value }) {
+      config().set(key, value);
+      noteConfigChange();
+      return config().rows();
+    },
+    'workflow.list': () => config().workflows(),
+    'workflow.read'({ path }) {
+      const saved = config().workflows();
+      if (saved.some((workflow) => workflow.path === path)) return readScript(path).text;
+      throw new Problem('unknown-workflow', `${path} is not a saved workflow. It may have been moved or deleted.`);
+    },
+    'workflow.save'(request) {
+      const saved = config().saveWorkflow(request);
+      noteConfigChange();
+      return saved;
+    },
+    'script.check'({ script }) {
+      const parsed = parseScript(script);
+      return parsed.ok ? [] : [parsed.error];
+    },
+  };
+}

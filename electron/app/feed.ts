@@ -1,0 +1,53 @@
+import type { Batch, FeedEvent, Publish } from '../../shared/protocol/events.ts';
+
+const BATCH_MS = 100;
+
+export type Feed = ReturnType<typeof createFeed>;
+
+/** Gathers events into numbered batches, however often they are published. */
+export function createFeed(onFault: (error: unknown) => void) {
+  const listeners = new Set<(batch: Batch) => void>();
+  let queued = new Map<string, Parameters<Publish>[1]>();
+  let timer: NodeJS.Timeout | undefined;
+  let seq = 0;
+
+  function built(build: Parameters<Publish>[1]): FeedEvent | FeedEvent[] {
+    try {
+      return build();
+    } catch (error) {
+      onFault(error);
+      return [];
+    }
+  }
+
+  function flush(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    const builders = [...queued.values()];
+    queued = new Map();
+    const events = builders.flatMap(built);
+    if (events.length === 0) return;
+    const batch = { seq: ++seq, events };
+    for (const listener of listeners) listener(batch);
+  }
+
+  const publish: Publish = (key, build) => {
+    if (listeners.size === 0) return;
+    queued.set(key, build);
+    timer ??= setTimeout(flush, BATCH_MS);
+  };
+
+  return {
+    publish,
+    flush,
+    seq: () => seq,
+    subscribe(listener: (batch: Batch) => void): () => void {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    close(): void {
+      flush();
+      listeners.clear();
+    },
+  };
+}

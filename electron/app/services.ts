@@ -1,0 +1,96 @@
+import { Problem } from '../../shared/problem.ts';
+import type { Publish, Snapshot } from '../../shared/protocol/events.ts';
+import { type Chat, createChat } from '../chat/chat.ts';
+import { type Env, findPlaces } from '../config/places.ts';
+import { openProjectConfig, type ProjectConfig } from '../config/project-config.ts';
+import type { Flags } from '../config/settings-shape.ts';
+import type { KeyCipher } from '../models/keys.ts';
+import { createModels } from '../models/models.ts';
+import { createApprovals } from '../permissions/approvals.ts';
+import type { RunPorts } from '../runs/ports.ts';
+import { createRuns } from '../runs/runs.ts';
+import { createCallStore } from '../store/calls.ts';
+import { createConversationStore } from '../store/conversations.ts';
+import { openDatabase } from '../store/database.ts';
+import { createOwner } from '../store/owner.ts';
+import { createRunStore } from '../store/runs.ts';
+import { createTranscriptStore } from '../store/transcripts.ts';
+import { createChanges } from '../tools/changes.ts';
+import { createProjects } from './projects.ts';
+
+export interface EngineOptions {
+  appRoot: string;
+  env: Env;
+  flags: Flags;
+  host: Snapshot['host'];
+  /** Without it, a window reopens the most recent one. */
+  project?: string;
+  cipher?: KeyCipher;
+  pickFolder?: () => Promise<string | null>;
+  openFile?: (path: string) => Promise<void>;
+  /** Told of faults in Fanout itself. */
+  log?: (text: string) => void;
+}
+
+export type Services = ReturnType<typeof createServices>;
+
+/** The one place where the real parts are chosen and joined. */
+export function createServices(options: EngineOptions, publish: Publish) {
+  const { env, flags, cipher } = options;
+  const interactive = options.host !== 'terminal';
+  const openFile =
+    options.openFile ?? ((file) => Promise.reject(new Problem('no-editor', `Open ${file} in your editor.`)));
+  const places = findPlaces(env, options.appRoot);
+  const db = openDatabase(places.home);
+
+  const configs = new Map<string | null, ProjectConfig>();
+  function configFor(root: string | null): ProjectConfig {
+    const config = configs.get(root) ?? openProjectConfig({ root, places, env, flags });
+    configs.set(root, config);
+    return config;
+  }
+
+  const models = createModels({
+    db,
+    places,
+    env,
+    flags,
+    cipher,
+    publish,
+    settingsFor: (root) => configFor(root).settings(),
+  });
+  const approvals = createApprovals({ interactive, publish });
+  const projects = createProjects({ db, places, env, models, approvals, publish, interactive, configFor });
+  const conversations = createConversationStore(db);
+  const shared = { places, models, publish, interactive, projectFor: projects.projectFor };
+  const inTransaction = db.transaction((work: () => unknown) => work());
+  const runPorts: RunPorts = {
+    ...shared,
+    runs: createRunStore(db),
+    calls: createCallStore(db),
+    transcripts: createTranscriptStore(db),
+    owner: createOwner(places.home),
+    commit: <T>(work: () => T) => inTransaction.immediate(work) as T,
+    // A command that resumes a conversation's run has its own mode.
+    modeOf: (id) => (flags.mode ? undefined : conversations.find(id)?.options.mode),
+    onSpend: (conversationId) => chat.noteSpend(conversationId),
+  };
+  const runs = createRuns(runPorts, flags);
+  const chat: Chat = createChat({ ...shared, db, runs, openFile });
+  runs.onSettled(({ id, status }) => {
+    if (status !== 'paused') approvals.forgetRun(id);
+  });
+
+  return {
+    db,
+    places,
+    models,
+    approvals,
+    projects,
+    runPorts,
+    runs,
+    chat,
+    openFile,
+    changes: createChanges({ db, places, env }),
+  };
+}

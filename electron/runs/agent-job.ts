@@ -1,0 +1,65 @@
+import type { PermissionMode } from '../../shared/protocol/approval.ts';
+import type { RunRow } from '../../shared/protocol/run.ts';
+import type { Usage } from '../../shared/usage.ts';
+import type { AgentJob } from '../agents/contract.ts';
+import type { Settings } from '../config/settings-shape.ts';
+import type { ResolvedModel } from '../models/contract.ts';
+import type { AgentRecord } from '../store/calls.ts';
+import type { Role } from './casting.ts';
+import type { LaunchPlan } from './contract.ts';
+import type { AgentRequest } from './playback.ts';
+
+interface JobParts {
+  run: RunRow;
+  plan: LaunchPlan;
+  settings: Settings;
+  request: AgentRequest;
+  record: AgentRecord;
+  role: Role;
+  model: ResolvedModel;
+  sharedHeadLength: number;
+  mode: () => PermissionMode;
+  onUsage: (usage: Usage) => void;
+}
+
+export function buildJob(parts: JobParts): AgentJob {
+  const { run, plan, settings, record, role, model, sharedHeadLength, onUsage } = parts;
+  const { prompt, options } = parts.request;
+  const { type } = role;
+  const { id: agentId, label, phase } = record.row;
+  const payer = { id: run.id, agentId, phase, capUsd: () => run.capUsd };
+  return {
+    runId: run.id,
+    agentId,
+    prompt,
+    sharedHeadLength,
+    model,
+    effort: role.effort,
+    schema: options.schema,
+    typePrompt: type?.prompt || undefined,
+    maxTurns: type?.maxTurns ?? settings.maxTurns,
+    stallMs: options.stallMs ?? settings.stallTimeoutMs,
+    lostAttempts: [...record.lostAttempts],
+    session: {
+      tools: type?.tools ?? null,
+      disallowedTools: [...(type?.disallowedTools ?? []), ...(options.disallowedTools ?? [])],
+      isolation: options.isolation ?? type?.isolation,
+      scope: {
+        requester: { label, runId: run.id, agentId },
+        mode: () => modeFor(parts.mode(), type?.permissionMode),
+        runRules: plan.runRules,
+        extraDirs: () => plan.extraDirs,
+        readOnly: type?.readOnly,
+        bashClamp: options.bashCommandClamp,
+        userRequest: () => plan.userRequest,
+        payer: { project: run.project, conversationId: run.conversationId ?? undefined, run: payer, onUsage },
+      },
+    },
+  };
+}
+
+/** An agent file's mode counts only in `default` and `dontAsk`, and never as bypass. */
+function modeFor(mode: PermissionMode, ofType: PermissionMode | undefined): PermissionMode {
+  const yields = mode === 'default' || mode === 'dontAsk';
+  return yields && ofType !== undefined && ofType !== 'bypassPermissions' ? ofType : mode;
+}

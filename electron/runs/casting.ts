@@ -1,0 +1,82 @@
+import { firstLine } from '../../shared/format.ts';
+import { Problem } from '../../shared/problem.ts';
+import type { Effort, ModelChoice } from '../../shared/protocol/model.ts';
+import type { ProjectConfig } from '../config/project-config.ts';
+import type { ResolvedModel } from '../models/contract.ts';
+import type { Models } from '../models/models.ts';
+import type { AgentRequest } from './playback.ts';
+import type { RunProject } from './ports.ts';
+import type { Terms } from './terms.ts';
+
+type AgentType = ReturnType<ProjectConfig['findAgentType']>;
+
+/** How one call is to be run. */
+export interface Role {
+  type: AgentType;
+  choice: ModelChoice;
+  /** Missing where no account can serve the choice, which `problem` explains. */
+  model?: ResolvedModel;
+  problem?: string;
+  effort: Effort | null;
+}
+
+export type Casting = ReturnType<typeof createCasting>;
+
+const DEFAULT_PHASE = 'Agents';
+
+export const phaseOf = (request: AgentRequest) => firstLine(request.phase ?? '', 200) || DEFAULT_PHASE;
+
+/** Chooses each call's agent type, model and effort, for one launch. */
+export function createCasting(models: Models, project: RunProject, terms: Terms, warn: (text: string) => void) {
+  const { plan, steering } = terms;
+  const phaseModels = new Map(Object.entries(plan.phaseModels));
+  const types = new Map<string, AgentType>();
+  const resolved = new Map<string, Pick<Role, 'model' | 'problem' | 'effort'>>();
+
+  function typeOf(name: string | undefined): AgentType {
+    if (name === undefined) return undefined;
+    if (!types.has(name)) {
+      const type = project.config.findAgentType(name, plan.plugin);
+      for (const part of type?.unsupported ?? []) warn(`Agent type '${name}': ${part}`);
+      types.set(name, type);
+    }
+    return types.get(name);
+  }
+
+  function resolve(choice: ModelChoice, wanted: Effort | null): Pick<Role, 'model' | 'problem' | 'effort'> {
+    try {
+      const found = models.resolve({ choice, inherited: plan.model, effort: wanted, project: project.root });
+      if (found.warning) warn(found.warning);
+      return { model: found.model, effort: found.effort };
+    } catch (error) {
+      if (error instanceof Problem) return { problem: error.message, effort: wanted };
+      throw error;
+    }
+  }
+
+  function choose(request: AgentRequest, type: AgentType): ModelChoice {
+    const byUser = steering.model ?? phaseModels.get(phaseOf(request));
+    const named = request.options.model ?? type?.model ?? project.config.settings().agentModel ?? 'inherit';
+    if (byUser) return { account: plan.model.account, ...byUser };
+    return named === 'inherit' ? plan.model : { ...plan.model, model: named };
+  }
+
+  return {
+    refuse({ options: { agentType } }: AgentRequest): string | undefined {
+      if (agentType === undefined) return undefined;
+      if (project.permissions.deniesAgentType(agentType)) return `agent type '${agentType}' is denied by a rule`;
+      if (typeOf(agentType)) return undefined;
+      return [`agent type '${agentType}' not found`, ...project.config.agentFileFaults()].join('. ');
+    },
+    /** An agent that has begun keeps the model that wrote its transcript. */
+    roleOf(request: AgentRequest, begunWith?: ModelChoice): Role {
+      const type = typeOf(request.options.agentType);
+      const choice = begunWith ?? choose(request, type);
+      const effort = request.options.effort ?? type?.effort ?? plan.effort;
+      const key = JSON.stringify([choice, effort]);
+      const found = resolved.get(key) ?? resolve(choice, effort);
+      resolved.set(key, found);
+      return { type, choice, ...found };
+    },
+  };
+}

@@ -1,0 +1,236 @@
+import { firstLine } from '../../shared/format.ts';
+import type { AgentState } from '../../shared/protocol/agent.ts';
+import type { Pause } from '../../shared/protocol/model.ts';
+import type { RunRow } from '../../shared/protocol/run.ts';
+import { NO_USAGE } from '../../shared/usage.ts';
+import { MAX_ATTEMPTS } from '../agents/attempts.ts';
+import type { AgentEnding, AgentHooks } from '../agents/contract.ts';
+import { createSharedHeads } from '../models/shared-heads.ts';
+import type { AgentRecord } from '../store/calls.ts';
+import { buildJob } from './agent-job.ts';
+import type { Board } from './board.ts';
+import { type Casting, phaseOf, type Role } from './casting.ts';
+import { earlyHold } from './early-hold.ts';
+import { endingState, RESTARTED, SKIPPED, STOPPED_BY_USER, outcomeOf, type Verdict } from './endings.ts';
+import type { Journal } from './journal.ts';
+import type { AgentRequest, Call } from './playback.ts';
+import type { RunPorts, RunProject } from './ports.ts';
+import { placeholderAnswer } from './rehearsal.ts';
+import { Slots } from './slots.ts';
+import type { Terms } from './terms.ts';
+
+interface Agent {
+  call: Call;
+  request: AgentRequest;
+  record: AgentRecord;
+  role: Role;
+  liveText: string;
+  /** Set while it holds a slot. */
+  abort?: AbortController;
+  hold?: AbortController;
+  intent?: 'stop' | 'restart';
+}
+
+export interface CrewContext {
+  ports: RunPorts;
+  project: RunProject;
+  run: RunRow;
+  terms: Terms;
+  board: Board;
+  journal: Journal;
+  casting: Casting;
+  mayStart(): boolean;
+  onEnded(call: Call, outcome: ReturnType<typeof outcomeOf>): void;
+  onPause(pause: Pause): void;
+  onFault(error: unknown): void;
+  onFree(): void;
+}
+
+/** The unfinished agents of one launch: queues them, runs them and commits their endings. */
+export class Crew {
+  readonly slots: Slots<Agent>;
+  readonly #context: CrewContext;
+  readonly #unfinished = new Map<number, Agent>();
+  readonly #heads = createSharedHeads();
+  #skipped: Agent[] = [];
+
+  constructor(context: CrewContext) {
+    this.#context = context;
+    this.slots = new Slots({
+      work: (agent) => this.#work(agent).catch((error: unknown) => context.onFault(error)),
+      limit: () => (context.mayStart() ? context.project.config.settings().concurrency : 0),
+      onFree: () => context.onFree(),
+    });
+  }
+
+  /** Gives the call its row, and queues it unless it has already ended. The caller commits the record. */
+  enlist(call: Call, request: AgentRequest): void {
+    const { board, casting, terms } = this.#context;
+    const old = call.record.row;
+    const begun = old && old.startedAt !== null ? { model: old.model, account: call.record.account } : undefined;
+    const role = casting.roleOf(request, begun);
+    const saved = old?.state.status === 'done' ? { ...old.state, reused: true } : old?.state;
+    const row = {
+      ...(old ?? { id: call.record.id, attempt: 1, usage: NO_USAGE, startedAt: null, endedAt: null, activeAt: null }),
+      order: board.agents.size,
+      label: firstLine(request.options.label ?? '') || firstLine(request.prompt, 80) || 'Agent',
+      phase: phaseOf(request),
+      model: begun?.model ?? role.model?.id ?? role.choice.model,
+      state: call.replayed && saved ? saved : { status: 'queued' as const },
+    };
+    const record = Object.assign(call.record, { row, account: role.choice.account });
+    board.add(record);
+    if (call.replayed) return;
+    const agent = { call, request, record, role, liveText: '' };
+    this.#unfinished.set(record.id, agent);
+    this.#heads.note(request.prompt);
+    if (terms.steering.skipPhases.includes(row.phase)) this.#skipped.push(agent);
+    else this.slots.add(agent);
+  }
+
+  fill(): void {
+    if (!this.#context.mayStart()) return;
+    const skipped = this.#skipped;
+    this.#skipped = [];
+    for (const agent of skipped) this.#end(agent, SKIPPED);
+    this.slots.fill();
+  }
+
+  liveText(agentId: number): string {
+    return this.#unfinished.get(agentId)?.liveText ?? '';
+  }
+
+  /** Whether the agent was unfinished. */
+  steer(agentId: number, intent: 'stop' | 'restart'): boolean {
+    const agent = this.#unfinished.get(agentId);
+    if (agent?.abort) {
+      agent.intent = intent;
+      agent.abort.abort();
+    } else if (agent && intent === 'restart') this.#startOver(agent);
+    else if (agent && this.slots.remove(agent)) this.#end(agent, STOPPED_BY_USER);
+    return agent !== undefined;
+  }
+
+  signal(which: 'hold' | 'abort'): void {
+    for (const agent of this.#unfinished.values()) agent[which]?.abort();
+  }
+
+  /** Shows what became of the agents that the launch leaves unfinished. Their records stay open. */
+  leave(state: AgentState): void {
+    for (const { record } of this.#unfinished.values()) this.#context.board.setState(record, state);
+    this.#unfinished.clear();
+  }
+
+  async #work(agent: Agent): Promise<void> {
+    const { board } = this.#context;
+    const ending = await this.#attempt(agent);
+    const { intent } = agent;
+    Object.assign(agent, { abort: undefined, hold: undefined, intent: undefined, liveText: '' });
+    if (ending.status !== 'suspended') return this.#end(agent, ending);
+    if (intent === 'stop') return this.#end(agent, STOPPED_BY_USER);
+    if (intent === 'restart') this.#startOver(agent);
+    if (ending.pause) this.#context.onPause(ending.pause);
+    if (intent === 'restart' && this.#context.mayStart()) return this.#work(agent);
+    board.setState(agent.record, { status: intent === 'restart' ? 'queued' : 'paused' });
+    this.slots.add(agent);
+  }
+
+  async #attempt(agent: Agent): Promise<AgentEnding> {
+    const { ports, project, run, terms, board } = this.#context;
+    const { request, record, role } = agent;
+    const [abort, hold] = [new AbortController(), new AbortController()];
+    Object.assign(agent, { abort, hold });
+    if (run.rehearsal) return { status: 'done', json: placeholderAnswer(request) };
+    if (!role.model) {
+      return { status: 'suspended', pause: { kind: 'account', message: role.problem ?? '', at: Date.now() } };
+    }
+    record.row.startedAt ??= Date.now();
+    record.row.activeAt = Date.now();
+    board.setState(record, { status: 'running', activity: 'Starting' });
+    const { plan } = terms;
+    const job = buildJob({
+      run,
+      plan,
+      request,
+      record,
+      role,
+      model: role.model,
+      settings: project.config.settings(),
+      sharedHeadLength: this.#heads.headLength(request.prompt),
+      mode: () => (plan.conversationId === null ? undefined : ports.modeOf(plan.conversationId)) ?? plan.mode,
+      onUsage(usage) {
+        board.charge(record, usage);
+        if (run.conversationId !== null) ports.onSpend(run.conversationId);
+      },
+    });
+    return project.runAgent(job, { signal: abort.signal, holdSignal: hold.signal, ...this.#hooks(agent) });
+  }
+
+  #hooks(agent: Agent): Omit<AgentHooks, 'signal' | 'holdSignal'> {
+    const { ports, run, board, journal } = this.#context;
+    const { record } = agent;
+    return {
+      onState(state) {
+        if (state.status === 'running') record.row.activeAt = Date.now();
+        board.setState(record, state);
+      },
+      onOutput(text) {
+        agent.liveText = text;
+        record.row.activeAt = Date.now();
+        board.touch(record);
+      },
+      onAttemptLost: (loss) => this.#loseAttempt(record, loss),
+      beforeEffect() {
+        const changed = journal.beforeEffect(record);
+        if (changed.length > 0) ports.commit(() => changed.forEach((each) => ports.calls.save(run.id, each)));
+      },
+      onDenial(rule) {
+        board.noteDenial(record, rule);
+        ports.calls.save(run.id, record);
+      },
+    };
+  }
+
+  #loseAttempt(record: AgentRecord, loss: AgentRecord['lostAttempts'][number]): void {
+    const { ports, run, board } = this.#context;
+    record.lostAttempts.push(loss);
+    record.row.attempt = Math.min(record.lostAttempts.length + 1, MAX_ATTEMPTS);
+    ports.calls.save(run.id, record);
+    board.touch(record);
+  }
+
+  #startOver({ record }: Agent): void {
+    const { ports, run } = this.#context;
+    if (record.row.startedAt === null) return;
+    ports.commit(() => {
+      ports.transcripts.abandon(run.id, record.id, RESTARTED);
+      this.#loseAttempt(record, 'restarted');
+    });
+  }
+
+  #end(agent: Agent, verdict: Verdict): void {
+    const { ports, run, terms, board, journal } = this.#context;
+    const { record } = agent;
+    const outcome = outcomeOf(verdict, record.row);
+    const row = { ...record.row, state: endingState(verdict), endedAt: Date.now() };
+    journal.end(record);
+    // Commit first: a result that the user has seen must survive a crash.
+    try {
+      ports.calls.end(run.id, { ...record, row }, outcome);
+    } catch (error) {
+      record.ended = null;
+      throw error;
+    }
+    this.#unfinished.delete(record.id);
+    record.row.endedAt = row.endedAt;
+    board.setState(record, row.state);
+    board.markSaved(record);
+    this.#context.onEnded(agent.call, outcome);
+    if (!ports.interactive || run.rehearsal || terms.steering.waivedHolds.includes(row.phase)) return;
+    const hold = earlyHold(board.tally, row, {
+      spentUsd: ports.models.ledger.ofRun(run.id).costUsd,
+      capUsd: run.capUsd,
+    });
+    if (hold) this.#context.onPause(hold);
+  }
+}

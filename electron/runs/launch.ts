@@ -1,0 +1,253 @@
+import { messageOf } from '../../shared/problem.ts';
+import type { Pause } from '../../shared/protocol/model.ts';
+import type { RunRow } from '../../shared/protocol/run.ts';
+import type { ScriptEnding, ScriptNote } from '../script/contract.ts';
+import type { Outcome } from '../store/calls.ts';
+import { storeProblem } from '../store/database.ts';
+import type { Control } from '../store/runs.ts';
+import { Board } from './board.ts';
+import { createCasting } from './casting.ts';
+import { mayIsolate, openPlanSandbox } from './children.ts';
+import { Crew } from './crew.ts';
+import { Journal } from './journal.ts';
+import { type Call, Playback } from './playback.ts';
+import type { RunPorts } from './ports.ts';
+import { rehearsalStop } from './rehearsal.ts';
+import { writeResultFile } from './run-files.ts';
+import type { Terms } from './terms.ts';
+
+/** How often the pane's state is stored, and other processes' controls are read. */
+const TICK_MS = 250;
+
+type Ending = Pick<RunRow, 'status'> & Partial<Pick<RunRow, 'pause' | 'error'>> & { result?: string };
+
+const LEFT_BEHIND = {
+  completed: { status: 'stopped', why: 'The script ended without it' },
+  failed: { status: 'stopped', why: 'The script failed' },
+  stopped: { status: 'stopped', why: 'You stopped the run' },
+  paused: { status: 'paused' },
+  interrupted: { status: 'paused' },
+  running: { status: 'paused' },
+} as const;
+
+/** One execution of a run's script, by the process that owns the run. A pause ends it; resuming is another launch. */
+export class Launch {
+  readonly board: Board;
+  readonly crew: Crew;
+  /** Resolves with the run as the launch left it. `stored` is false if the store could not take that. */
+  readonly settled: Promise<{ run: RunRow; stored: boolean }>;
+  readonly #ports: RunPorts;
+  readonly #run: RunRow;
+  readonly #journal: Journal;
+  readonly #playback: Playback;
+  readonly #outcomes = new Map<Call, Outcome>();
+  readonly #timers = new Map<Call, NodeJS.Timeout | undefined>();
+  readonly #listed = new Set<number>();
+  readonly #warned = new Set<string>();
+  #unstartedTimers: Call[] = [];
+  #pause: Pause | undefined;
+  #ending: Ending | undefined;
+
+  constructor(ports: RunPorts, run: RunRow, terms: Terms) {
+    const project = ports.projectFor(run.project);
+    const casting = createCasting(ports.models, project, terms, (text) => this.#warn(text));
+    this.#ports = ports;
+    this.#run = run;
+    this.board = new Board(ports, run, terms.plan);
+    this.#journal = new Journal(ports.calls.history(run.id), run.launch);
+    this.crew = new Crew({
+      ports,
+      project,
+      run,
+      terms,
+      casting,
+      board: this.board,
+      journal: this.#journal,
+      mayStart: () => !this.#playback.replaying && !this.#pause && !this.#ending,
+      onEnded: (call, outcome) => this.#deliver(call, outcome),
+      onPause: (pause) => this.pause(pause),
+      onFault: (error) => this.#fail(error),
+      onFree: () => this.#guard(() => this.#advance()),
+    });
+    this.#playback = new Playback(openPlanSandbox(terms.plan, project), this.#journal, {
+      refuse: (request) => this.#warn(casting.refuse(request)),
+      onStep: (step) => this.#onStep(step),
+      outcomeOf: (call) => this.#takeOutcome(call),
+      onCaughtUp: () => this.#advance(),
+      onIdle: () => this.#pauseIfQuiet(),
+    });
+    this.settled = this.#play(
+      !run.rehearsal && mayIsolate(terms.plan) ? project.toolbox.noteLaunch(run.id) : undefined,
+    );
+  }
+
+  pause(pause: Pause): void {
+    if (this.#pause || this.#ending) return;
+    this.#pause = pause;
+    // A timer that fired during a pause would make the script give up on agents that are only waiting.
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.board.update({ pending: 'pausing', pause });
+    this.crew.signal('hold');
+    this.#pauseIfQuiet();
+  }
+
+  /** Returns false for an agent that is not unfinished. */
+  control(control: Control): boolean {
+    if ('agentId' in control)
+      return this.crew.steer(control.agentId, control.action === 'stopAgent' ? 'stop' : 'restart');
+    if (control.action === 'pause') this.pause({ kind: 'user', message: 'Paused by you.', at: Date.now() });
+    else if (!this.#ending) {
+      this.board.update({ pending: 'stopping' });
+      this.#end({ status: 'stopped' });
+    }
+    return true;
+  }
+
+  interrupt(): void {
+    this.#end({ status: 'interrupted' });
+  }
+
+  async #play(ready: Promise<void> | undefined): Promise<{ run: RunRow; stored: boolean }> {
+    const ticker = setInterval(() => this.#guard(() => this.#tick()), TICK_MS);
+    try {
+      await ready;
+      const ending = await this.#playback.play();
+      if (ending) this.#end(this.#endingOf(ending));
+    } catch (error) {
+      this.#fail(error);
+    }
+    await Promise.all([this.#playback.halt(), this.crew.slots.drained()]);
+    clearInterval(ticker);
+    return this.#settle(this.#ending ?? { status: 'interrupted' });
+  }
+
+  #tick(): void {
+    for (const control of this.#ports.runs.takeControls(this.#run.id)) this.control(control);
+    this.board.save();
+  }
+
+  #onStep({ calls, notes, cleared }: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): void {
+    const { commit, calls: store } = this.#ports;
+    for (const note of notes) this.#note(note);
+    const enlist = (call: Call) => {
+      const { request, record } = call;
+      if (request.kind === 'agent') {
+        this.crew.enlist(call, request);
+        if (call.created) store.savePrompt(this.#run.id, record.id, request.prompt, JSON.stringify(request.options));
+      } else if (!call.replayed) {
+        this.#timers.set(call, undefined);
+        this.#unstartedTimers.push(call);
+      }
+      store.save(this.#run.id, record);
+    };
+    if (calls.length > 0) commit(() => calls.forEach(enlist));
+    for (const call of cleared) {
+      clearTimeout(this.#timers.get(call));
+      this.#timers.delete(call);
+    }
+  }
+
+  #note(note: ScriptNote): void {
+    if (note.kind === 'phase') {
+      this.board.tally.phase(note.title);
+      this.board.update({});
+    } else if (note.kind === 'log') this.board.log(note.level, note.text);
+    else if (!this.#listed.has(note.requestId ?? -1)) this.board.noteSwallowed(note.label, note.message);
+  }
+
+  #warn<Text extends string | undefined>(text: Text): Text {
+    if (text !== undefined && !this.#warned.has(text)) {
+      this.#warned.add(text);
+      this.board.log('warning', text);
+    }
+    return text;
+  }
+
+  #advance(): void {
+    this.crew.fill();
+    if (this.#pause || this.#ending || this.#playback.replaying) return this.#pauseIfQuiet();
+    for (const call of this.#unstartedTimers.splice(0)) {
+      if (!this.#timers.has(call) || call.request.kind !== 'timer') continue;
+      const fire = () => this.#guard(() => this.#fire(call));
+      this.#timers.set(call, setTimeout(fire, this.#run.rehearsal ? 0 : Math.min(call.request.delayMs, 2 ** 31 - 1)));
+    }
+  }
+
+  #fire(call: Call): void {
+    const outcome = { outputTokens: 0 };
+    this.#timers.delete(call);
+    this.#journal.end(call.record);
+    this.#ports.calls.end(this.#run.id, call.record, outcome);
+    this.#deliver(call, outcome);
+  }
+
+  #deliver(call: Call, outcome: Outcome): void {
+    this.#outcomes.set(call, outcome);
+    this.#playback.deliver(call);
+  }
+
+  #takeOutcome(call: Call): Outcome {
+    const outcome = this.#outcomes.get(call) ?? this.#ports.calls.outcome(this.#run.id, call.record.ended ?? 0);
+    this.#outcomes.delete(call);
+    // A failed agent is listed as one, so its error is not listed again if the script swallows it.
+    if (outcome.error !== undefined) this.#listed.add(call.request.id);
+    return outcome;
+  }
+
+  #pauseIfQuiet(): void {
+    if (this.#pause && this.#playback.idle && !this.crew.slots.busy)
+      this.#end({ status: 'paused', pause: this.#pause });
+  }
+
+  #endingOf(ending: ScriptEnding): Ending {
+    if (ending.status === 'returned') return { status: 'completed', result: ending.json ?? 'null' };
+    const { error } = ending;
+    return { status: 'failed', error: this.#run.rehearsal ? { ...error, message: rehearsalStop(error) } : error };
+  }
+
+  #guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#end(endingForFault(error));
+  }
+
+  #end(ending: Ending): void {
+    if (this.#ending) return;
+    this.#ending = ending;
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.crew.signal('abort');
+    void this.#playback.halt();
+  }
+
+  #settle({ result, ...ending }: Ending): { run: RunRow; stored: boolean } {
+    const { board } = this;
+    const now = Date.now();
+    const elapsedMs = this.#run.elapsedMs + now - (this.#run.runningSince ?? now);
+    const endedAt = ending.status === 'paused' ? null : now;
+    this.crew.leave(LEFT_BEHIND[ending.status]);
+    board.update({ pause: null, ...ending, pending: null, elapsedMs, runningSince: null, endedAt });
+    try {
+      if (result !== undefined && !this.#run.rehearsal) writeResultFile(this.#ports.places, this.#run, result);
+      this.#ports.commit(() => {
+        this.#ports.runs.endLaunch(this.#run, board.swallowed, result ?? null);
+        board.save();
+      });
+      return { run: board.summary(), stored: true };
+    } catch (error) {
+      board.update({ error: null, ...endingForFault(error) });
+      return { run: board.summary(), stored: false };
+    }
+  }
+}
+
+function endingForFault(error: unknown): Ending {
+  const problem = storeProblem(error);
+  if (problem) return { status: 'paused', pause: { kind: 'storage', message: problem.message, at: Date.now() } };
+  return { status: 'failed', error: { message: `Fanout hit a fault of its own: ${messageOf(error)}` } };
+}

@@ -1,0 +1,46 @@
+import type { RunRow } from '../../shared/protocol/run.ts';
+import type { RunPorts } from './ports.ts';
+import { Tally } from './tally.ts';
+
+/** Marks as interrupted each running run whose process is gone, and gives those runs. */
+export function interruptOrphans(ports: RunPorts, isLiveHere: (runId: string) => boolean): RunRow[] {
+  const { runs, owner, commit } = ports;
+  const orphans = () =>
+    runs.running().filter((run) => (run.owner === owner.id ? !isLiveHere(run.id) : !owner.isAlive(run.owner)));
+  if (orphans().length === 0) return [];
+  // Looked for again under the lock: another process may have taken the run in between.
+  return commit(() =>
+    orphans()
+      .flatMap(({ id }) => runs.find(id) ?? [])
+      .map((run) => interrupt(ports, run)),
+  );
+}
+
+/** The summary is stored a little behind the agents' endings, so it is counted afresh from them. */
+function interrupt({ runs, calls, models }: RunPorts, run: RunRow): RunRow {
+  const tally = new Tally(run.phases);
+  const agents = calls.agentsOf(run.id, run.launch);
+  for (const agent of agents) {
+    if (agent.ended === null) {
+      agent.row.state = { status: 'paused' };
+      calls.save(run.id, agent);
+    }
+    tally.add(agent.row);
+  }
+  const interrupted: RunRow = {
+    ...run,
+    status: 'interrupted',
+    pending: null,
+    pause: null,
+    endedAt: run.runningSince,
+    runningSince: null,
+    waitingUntil: null,
+    projectedUsd: null,
+    counts: tally.counts,
+    failureCount: run.failureCount - run.counts.failed + tally.counts.failed,
+    phases: tally.rows(),
+    usage: models.ledger.ofRun(run.id),
+  };
+  runs.save(interrupted, null);
+  return interrupted;
+}

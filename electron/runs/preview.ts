@@ -1,0 +1,46 @@
+import type { RelaunchPreview } from '../../shared/protocol/run.ts';
+import { createCasting } from './casting.ts';
+import { Journal } from './journal.ts';
+import type { RunPorts } from './ports.ts';
+import { placeholderAnswer, rehearse } from './rehearsal.ts';
+import { applyRelaunchRule, type RelaunchChoice } from './relaunch-rule.ts';
+import type { Terms } from './terms.ts';
+import type { RunRow } from '../../shared/protocol/run.ts';
+
+const LIMIT_MS = 5000;
+
+/** Plays the next launch against a copy of the history. With no `choice`, that launch is a plain resume. */
+export async function previewLaunch(
+  ports: RunPorts,
+  run: RunRow,
+  terms: Terms,
+  choice: RelaunchChoice | undefined,
+): Promise<RelaunchPreview> {
+  const project = ports.projectFor(run.project);
+  const history = ports.calls.history(run.id);
+  // An agent that runs again is expected to answer as it did before, where it did answer.
+  const answered = new Map(
+    history.records.map(({ id, ended, row }) => [id, row?.state.status === 'done' ? ended : null]),
+  );
+  if (choice) applyRelaunchRule(history.records, choice);
+
+  const { agents, ending } = await rehearse({
+    plan: terms.plan,
+    project,
+    casting: createCasting(ports.models, project, terms, () => {}),
+    journal: new Journal(history, run.launch + 1),
+    limitMs: LIMIT_MS,
+    answer({ request, record, replayed }) {
+      const ended = replayed ? record.ended : answered.get(record.id);
+      if (ended) return ports.calls.outcome(run.id, ended);
+      return { json: request.kind === 'agent' ? placeholderAnswer(request, 1) : undefined, outputTokens: 0 };
+    },
+  });
+
+  const again = agents.filter(({ call }) => !call.replayed);
+  return {
+    reused: agents.filter(({ call }) => call.replayed && call.record.row?.state.status === 'done').length,
+    again: again.length,
+    atLeast: ending?.status !== 'returned' || again.some(({ afterLive }) => afterLive),
+  };
+}

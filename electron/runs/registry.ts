@@ -1,0 +1,64 @@
+import type { RunRow } from '../../shared/protocol/run.ts';
+import { storeProblem } from '../store/database.ts';
+import { type Beginning, beginLaunch } from './begin.ts';
+import { Launch } from './launch.ts';
+import { interruptOrphans } from './orphans.ts';
+import type { RunPorts } from './ports.ts';
+import { noSuchRun } from './terms.ts';
+
+export type Registry = ReturnType<typeof createRegistry>;
+
+/** Knows where each run is: live in this process, or in the store. */
+export function createRegistry(ports: RunPorts) {
+  const live = new Map<string, Launch>();
+  /** Runs whose ending the store could not take, which would otherwise read as still running. */
+  const unstored = new Map<string, RunRow>();
+  const listeners = new Set<(run: RunRow) => void>();
+
+  function sweep(): void {
+    try {
+      for (const run of interruptOrphans(ports, (runId) => live.has(runId))) {
+        ports.publish(`run ${run.id}`, () => ({ type: 'run.updated', run: current(run) }));
+        ports.publish(`orphaned ${run.id}`, () => {
+          const agents = ports.calls.agentsOf(run.id, run.launch).map(({ row }) => row);
+          return { type: 'agents.updated', runId: run.id, launch: run.launch, agents };
+        });
+      }
+    } catch (error) {
+      // Reading goes on while the disk is full, and the next sweep tries again.
+      if (!storeProblem(error)) throw error;
+    }
+  }
+
+  const current = (stored: RunRow) => live.get(stored.id)?.board.summary() ?? unstored.get(stored.id) ?? stored;
+
+  return {
+    live,
+    sweep,
+    current,
+    row(runId: string): RunRow {
+      const launch = live.get(runId);
+      if (launch) return launch.board.summary();
+      sweep();
+      const stored = ports.runs.find(runId);
+      if (!stored) throw noSuchRun(runId);
+      return current(stored);
+    },
+    begin(beginning: Beginning): RunRow {
+      const run = beginLaunch(ports, beginning);
+      const launch = new Launch(ports, run, beginning.terms);
+      unstored.delete(run.id);
+      live.set(run.id, launch);
+      void launch.settled.then(({ run: settled, stored }) => {
+        live.delete(run.id);
+        if (!stored) unstored.set(run.id, settled);
+        for (const listener of listeners) listener(settled);
+      });
+      return run;
+    },
+    onSettled(listener: (run: RunRow) => void): () => void {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}

@@ -1,0 +1,94 @@
+import type { ScriptError } from '../../shared/protocol/workflow.ts';
+import type { ScriptEnding } from '../script/contract.ts';
+import { placeholderFor } from '../script/placeholder.ts';
+import type { Outcome } from '../store/calls.ts';
+import type { Casting } from './casting.ts';
+import { openPlanSandbox } from './children.ts';
+import type { LaunchPlan } from './contract.ts';
+import type { Journal } from './journal.ts';
+import { type AgentRequest, type Call, Playback } from './playback.ts';
+import type { RunProject } from './ports.ts';
+
+/** The script's first step also pays for starting its sandbox. */
+const START_LIMIT_MS = 2000;
+const SHOWN_LIST_LENGTH = 3;
+
+/** Text gets a line for each list item too, since scripts split plain answers into lists. */
+export function placeholderAnswer({ options }: AgentRequest, listLength = SHOWN_LIST_LENGTH): string {
+  const value = placeholderFor(options.schema, listLength);
+  return JSON.stringify(typeof value === 'string' ? Array(listLength).fill(value).join('\n') : value);
+}
+
+export function rehearsalStop({ line, message }: ScriptError): string {
+  return `Rehearsal stopped${line === undefined ? '' : ` at line ${line}`}: ${message}`;
+}
+
+export interface Rehearsal {
+  plan: LaunchPlan;
+  project: RunProject;
+  casting: Casting;
+  journal: Journal;
+  limitMs: number;
+  answer(call: Call): Outcome;
+}
+
+export interface Rehearsed {
+  /** `afterLive` marks a call made once a stand-in answer had been given, which a real answer might not lead to. */
+  agents: { call: Call; request: AgentRequest; afterLive: boolean }[];
+  warnings: string[];
+  /** Missing if time ran out. */
+  ending: ScriptEnding | undefined;
+}
+
+/** Plays a script with no model, no tools and no store. Timers fire at once, but only when no agent is left to answer. */
+export async function rehearse(rehearsal: Rehearsal): Promise<Rehearsed> {
+  const { plan, project, casting, journal, limitMs } = rehearsal;
+  const seen: Omit<Rehearsed, 'ending'> = { agents: [], warnings: [] };
+  const open = { agent: new Set<Call>(), timer: new Set<Call>() };
+  let deadline = setTimeout(() => void playback.halt(), START_LIMIT_MS);
+  let started = false;
+  let afterLive = false;
+
+  const playback = new Playback(openPlanSandbox(plan, project), journal, {
+    refuse(request) {
+      const refusal = casting.refuse(request);
+      if (refusal !== undefined) seen.warnings.push(refusal);
+      return refusal;
+    },
+    onStep({ calls, notes, cleared }) {
+      if (!started) {
+        clearTimeout(deadline);
+        deadline = setTimeout(() => void playback.halt(), limitMs);
+        started = true;
+      }
+      for (const note of notes) if (note.kind === 'log' && note.level === 'warning') seen.warnings.push(note.text);
+      for (const call of calls) {
+        if (call.request.kind === 'agent') seen.agents.push({ call, request: call.request, afterLive });
+        if (!call.replayed) open[call.request.kind].add(call);
+      }
+      for (const call of cleared) open.timer.delete(call);
+    },
+    outcomeOf(call) {
+      afterLive ||= !call.replayed;
+      return call.request.kind === 'timer' ? { outputTokens: 0 } : rehearsal.answer(call);
+    },
+    onCaughtUp() {},
+    onIdle() {
+      const delayOf = ({ request }: Call) => (request.kind === 'timer' ? request.delayMs : 0);
+      const soonest = () => [...open.timer].sort((a, b) => delayOf(a) - delayOf(b)).slice(0, 1);
+      for (const call of open.agent.size > 0 ? [...open.agent] : soonest()) {
+        open[call.request.kind].delete(call);
+        if (call.record.effects) journal.beforeEffect(call.record);
+        journal.end(call.record);
+        playback.deliver(call);
+      }
+    },
+  });
+
+  try {
+    return { ...seen, ending: await playback.play() };
+  } finally {
+    clearTimeout(deadline);
+    void playback.halt();
+  }
+}

@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunRow } from '../../shared/protocol/run.ts';
+import type { Flags } from '../config/settings-shape.ts';
+import type { AgentRecord } from '../store/calls.ts';
+import type { Control } from '../store/runs.ts';
+import { pinChildren } from './children.ts';
+import type { Runs } from './contract.ts';
+import { forecast } from './forecast.ts';
+import { agentIsOver, controlStoredRun } from './idle-controls.ts';
+import { isUnfinished, relaunchOf, replanOf, resumeOf } from './next-launch.ts';
+import type { RunPorts } from './ports.ts';
+import { previewLaunch } from './preview.ts';
+import { createRegistry } from './registry.ts';
+import { buildReport } from './report.ts';
+import { filesDir, scriptFile } from './run-files.ts';
+import { loadTerms, NO_STEERING } from './terms.ts';
+
+/** How often a run that another process owns is looked at. */
+const POLL_MS = 100;
+
+export type RunService = ReturnType<typeof createRuns>;
+
+/** `flags` also bind a run that this process resumes. */
+export function createRuns(ports: RunPorts, flags: Flags) {
+  const registry = createRegistry(ports);
+  const { live, row, begin } = registry;
+
+  function control(runId: string, wanted: Control): void {
+    const launch = live.get(row(runId).id);
+    if (!launch) controlStoredRun(ports, runId, wanted);
+    else if (!launch.control(wanted)) throw agentIsOver();
+  }
+
+  async function settled(runId: string): Promise<RunRow> {
+    const launch = live.get(runId);
+    if (launch) return (await launch.settled).run;
+    while (row(runId).status === 'running') await sleep(POLL_MS);
+    return row(runId);
+  }
+
+  function agentsOf(run: RunRow): AgentRecord[] {
+    const board = live.get(run.id)?.board;
+    return board ? [...board.agents.values()] : ports.calls.agentsOf(run.id, run.launch);
+  }
+
+  const runs: Runs = {
+    pin: (plan) => pinChildren(plan, ports.projectFor(plan.project)),
+    forecast: (plan) => forecast(ports, plan),
+    async start(plan, { rehearsal, from } = {}) {
+      const first = { terms: { plan, steering: NO_STEERING }, rehearsal, newScript: true };
+      const run = begin(from === undefined ? first : replanOf(ports, row(from), plan));
+      return { runId: run.id, scriptPath: scriptFile(ports.places, run) };
+    },
+    async preview(relaunch, plan) {
+      const run = row(relaunch.runId);
+      const { terms } = plan ? replanOf(ports, run, plan) : relaunchOf(ports, run, relaunch, flags);
+      const changes = plan ?? relaunch.script ?? (relaunch.retryFailed || relaunch.force.length > 0);
+      return previewLaunch(ports, run, terms, changes || !isUnfinished(run) ? relaunch : undefined);
+    },
+    relaunch: async (relaunch) => void begin(relaunchOf(ports, row(relaunch.runId), relaunch, flags)),
+    async resume(resume) {
+      // Resume may be pressed while the last agents are still coming to a halt.
+      if (row(resume.runId).pending === 'pausing') await settled(resume.runId);
+      begin(resumeOf(ports, row(resume.runId), resume, flags));
+    },
+    pause: (runId) => control(runId, { action: 'pause' }),
+    async stop(runId) {
+      control(runId, { action: 'stop' });
+      await settled(runId);
+    },
+    settled,
+    row,
+    plan: (runId) => loadTerms(ports.runs, runId).plan,
+    report(runId) {
+      const run = row(runId);
+      return buildReport(run, agentsOf(run), ports.runs.lastEnding(runId));
+    },
+    filesDir: (project) => filesDir(ports.places, project),
+    untold: ports.runs.untold,
+    markTold: (runId) => ports.runs.setTold(runId, true),
+    onSettled: registry.onSettled,
+  };
+
+  return {
+    ...runs,
+    registry,
+    control,
+    agentsOf,
+    search(project: string, query: Parameters<RunPorts['runs']['search']>[1]): RunRow[] {
+      registry.sweep();
+      return ports.runs.search(project, query).map(registry.current);
+    },
+    live: () => Array.from(live.values(), ({ board }) => board.summary()),
+    async close(stop: boolean): Promise<void> {
+      const launches = [...live.values()];
+      for (const launch of launches) {
+        if (stop) launch.control({ action: 'stop' });
+        else launch.interrupt();
+      }
+      await Promise.all(launches.map((launch) => launch.settled));
+    },
+  };
+}
