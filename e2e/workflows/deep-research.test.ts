@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
 import type { FakeReply, FakeRequest } from '../fake-model/anthropic.ts';
 import { createTalk } from '../talk.ts';
 
@@ -23,12 +24,12 @@ async function servePages(): Promise<{ site: string; served: Set<string> }> {
     response.writeHead(text ? 200 : 404, { 'content-type': 'text/html' }).end(`<p>${text ?? 'Gone'}</p>`);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { site: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, served };
 }
 
-const use = (name: string, input: object): FakeReply => ({ tools: [{ name, input }] });
-const answer = (input: object) => use('StructuredOutput', input);
+const callTool = (name: string, input: object): FakeReply => ({ tools: [{ name, input }] });
+const answer = (input: object) => callTool('StructuredOutput', input);
 
 /** Agents that know nothing but what their tools bring back. The writer also tries to slip in a link of its own. */
 function researcher(site: string, { prompt, latest, turn, hasTool }: FakeRequest): FakeReply {
@@ -39,12 +40,12 @@ function researcher(site: string, { prompt, latest, turn, hasTool }: FakeRequest
   if (query) {
     const urls = latest.match(/http:\S+/g) ?? [];
     return turn === 0
-      ? use('WebSearch', { query })
+      ? callTool('WebSearch', { query })
       : answer({ sources: urls.map((url) => ({ url, title: url.split('/').at(-1) })) });
   }
   if (page) {
     const claims = (latest.match(/The .*?\./g) ?? []).map((text) => ({ claim: text, quote: text }));
-    return turn === 0 ? use('WebFetch', { url: page }) : answer({ fetched: !latest.includes('HTTP 404'), claims });
+    return turn === 0 ? callTool('WebFetch', { url: page }) : answer({ fetched: !latest.includes('HTTP 404'), claims });
   }
   if (claim) {
     const verdict = latest.includes(`Wrong: ${claim}`)
@@ -53,7 +54,7 @@ function researcher(site: string, { prompt, latest, turn, hasTool }: FakeRequest
         ? 'supported'
         : 'unverifiable';
     return turn === 0
-      ? use('WebFetch', { url: `${site}/archive` })
+      ? callTool('WebFetch', { url: `${site}/archive` })
       : answer({ verdict, reason: 'I read the archive.' });
   }
   if (hasTool('WebSearch')) return answer({ angles: ['history', 'myths'].map((title) => ({ title, query: title })) });
@@ -81,7 +82,7 @@ test('/deep-research drops a false claim, marks one that cannot be checked, and 
       unreadPages: 1,
     },
   });
-  const { report } = run?.result as { report: string };
+  const { report } = z.object({ report: z.string() }).parse(run?.result);
   const outsideCode = report.replace(/`.*?`/g, '');
   const cited = new Set(outsideCode.match(/http:[^\s>)]+/g)?.map((url) => url.slice(site.length)));
   expect([...cited].sort()).toEqual(['/history', '/memoir', '/rumours']);

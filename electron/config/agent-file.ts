@@ -37,7 +37,7 @@ export function parseAgentFile(
   if (!fields || !(fields.has('name') || fields.has('description'))) return undefined;
   const name = text.read(fields.get('name')) ?? fileName;
   const unsupported: string[] = [];
-  const note = (what: string) => unsupported.push(`Agent type ${name}: ${what}.`);
+  const note = (what: string) => unsupported.push(`${what}.`);
   const read = <T>(key: string, type: SettingType<T>): T | undefined => {
     const written = fields.get(key.toLowerCase()) ?? '';
     const value = type.read(written);

@@ -96,7 +96,7 @@ function loadAgentType(file: AgentFile, search: AgentSearch, trusted: boolean): 
   const widens = type.permissionMode === 'acceptEdits' || type.permissionMode === 'auto';
   if (type.permissionMode === 'bypassPermissions' || (widens && file.isProject && !trusted)) {
     const reason = widens ? 'until the folder is trusted' : 'in an agent file';
-    type.unsupported.push(`Agent type ${type.name}: permissionMode ${type.permissionMode} does not count ${reason}.`);
+    type.unsupported.push(`permissionMode ${type.permissionMode} does not count ${reason}.`);
     type.permissionMode = undefined;
   }
   return file.plugin ? { ...type, name: `${file.plugin.name}:${type.name}` } : type;

@@ -1,6 +1,6 @@
 export const MIB = 1024 * 1024;
 
-export const MAX_SCRIPT_BYTES = MIB;
+export const MAX_SCRIPT_BYTES = 2 ** 20;
 export const MAX_MEMORY_BYTES = 256 * MIB;
 export const MAX_RESULT_BYTES = 16 * MIB;
 export const MAX_RESULT_DEPTH = 500;
