@@ -54,8 +54,9 @@ export function createAgentRunner(ports: RunnerPorts): RunAgent {
   return async (job, hooks) => {
     let session: ToolSession;
     try {
-      session = await ports.toolbox.open({ ...job.session, model: job.model });
+      session = await ports.toolbox.open({ ...job.session, model: job.model, signal: hooks.signal });
     } catch (error) {
+      if (hooks.signal.aborted) return { status: 'suspended' };
       if (!(error instanceof Problem)) throw error;
       return { status: 'failed', message: error.message, throws: true };
     }

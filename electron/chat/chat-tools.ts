@@ -2,13 +2,15 @@ import { firstLine } from '../../shared/format.ts';
 import type { LoopTools } from '../agents/tool-calls.ts';
 import type { ToolCall } from '../agents/transcript.ts';
 import type { ResolvedModel, ToolSpec } from '../models/contract.ts';
-import type { ToolResult, ToolSession } from '../tools/contract.ts';
+import type { ToolResult } from '../tools/contract.ts';
 import { toolTarget } from '../tools/target.ts';
 import type { Conversation } from './conversation.ts';
-import type { Launches } from './launches.ts';
-import { callWorkflow, WORKFLOW_TOOL, workflowSpec } from './workflow-tool.ts';
+import { callWorkflow, type Replying, WORKFLOW_TOOL, workflowSpec } from './workflow-tool.ts';
 
-export type ChatTools = ReturnType<typeof createChatTools>;
+export interface ChatTools extends LoopTools {
+  specs: ToolSpec[];
+  close(): Promise<void>;
+}
 
 const GUIDE_SPEC: ToolSpec = {
   name: 'WorkflowGuide',
@@ -17,36 +19,17 @@ const GUIDE_SPEC: ToolSpec = {
   inputSchema: { type: 'object', properties: {} },
 };
 
-/** A conversation's tools: an agent's, and those for workflows. */
-export function createChatTools(conversation: Conversation, launches: Launches) {
-  const { project, context } = conversation;
-  // A session remembers which files the model has seen, so it lasts until what it offers would change.
-  let current: { key: string; session: ToolSession } | undefined;
-
-  async function close(): Promise<void> {
-    await current?.session.close(true);
-    current = undefined;
-  }
-
-  async function sessionFor(model: ResolvedModel): Promise<ToolSession> {
-    const { mcpServers, searchService, deny, sandbox } = project.config.settings();
-    const key = JSON.stringify([model, mcpServers, searchService, deny, sandbox]);
-    if (current?.key === key) return current.session;
-    await close();
-    const session = await project.toolbox.open({
-      scope: conversation.scope(),
-      model,
-      tools: null,
-      disallowedTools: [],
-    });
-    current = { key, session };
-    return session;
-  }
-
-  async function forReply(model: ResolvedModel, signal: AbortSignal): Promise<{ specs: ToolSpec[]; tools: LoopTools }> {
-    const session = model.outside ? undefined : await sessionFor(model);
-    const own = project.config.settings().disableWorkflows ? [] : [workflowSpec(context.prompts), GUIDE_SPEC];
-    const call: LoopTools['call'] = async (use, beforeEffect) => {
+/** A reply's tools: an agent's, and those for workflows. An outside agent brings its own, so it gets no session. */
+export async function openChatTools(replying: Replying, model: ResolvedModel): Promise<ChatTools> {
+  const { conversation, launches, signal } = replying;
+  const { project, context, seenFiles: seen } = conversation;
+  const own = project.config.settings().disableWorkflows ? [] : [workflowSpec(context.prompts), GUIDE_SPEC];
+  const options = { scope: conversation.scope(), model, tools: null, disallowedTools: [], seen, signal };
+  const session = model.outside ? undefined : await project.toolbox.open(options);
+  return {
+    specs: [...(session?.specs ?? []), ...own],
+    isParallel: (name) => session?.isParallel(name) ?? false,
+    async call(use, beforeEffect) {
       signal.throwIfAborted();
       if (use.name === WORKFLOW_TOOL) return callWorkflow(use, { conversation, launches, signal, beforeEffect });
       return showCall(conversation, use, async () =>
@@ -54,12 +37,9 @@ export function createChatTools(conversation: Conversation, launches: Launches) 
           ? { content: context.prompts('authoring'), isError: false }
           : session.call(use, { signal, beforeEffect }),
       );
-    };
-    const isParallel = (name: string) => name !== WORKFLOW_TOOL && (session?.isParallel(name) ?? false);
-    return { specs: [...(session?.specs ?? []), ...own], tools: { isParallel, call } };
-  }
-
-  return { forReply, close };
+    },
+    close: async () => session?.close(true),
+  };
 }
 
 async function showCall(conversation: Conversation, use: ToolCall, run: () => Promise<ToolResult>) {

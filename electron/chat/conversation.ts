@@ -25,9 +25,12 @@ export class Conversation {
   readonly project: ChatProject;
   /** Calls that were denied because nobody could be asked. */
   readonly denials: { label: string; rule: string }[] = [];
+  /** The files that the model has read, which it may change in a later reply too. */
+  readonly seenFiles = new Map<string, string>();
   replying = false;
   liveText = '';
   #claims = 0;
+  readonly #informed = new Set<string>();
 
   constructor(context: ChatContext, id: string) {
     this.context = context;
@@ -104,6 +107,11 @@ export class Conversation {
 
   inform(text: string): void {
     this.show({ kind: 'notice', level: 'info', text });
+  }
+
+  informOnce(text: string): void {
+    if (!this.#informed.has(text)) this.inform(text);
+    this.#informed.add(text);
   }
 
   /** Keeps something for the model's next turn. */

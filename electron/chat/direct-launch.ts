@@ -1,7 +1,7 @@
 import type { ModelChoice } from '../../shared/protocol/model.ts';
 import { argsToJson } from '../script/args.ts';
 import type { Conversation } from './conversation.ts';
-import { budgetIn, savedSource } from './launch-plan.ts';
+import { budgetIn, refuseWithoutSearch, savedSource } from './launch-plan.ts';
 import type { Launches } from './launches.ts';
 import { propose } from './proposal.ts';
 import type { Outcome } from './waiting-card.ts';
@@ -39,6 +39,7 @@ export async function launchDirectly(
     ...(model && { model }),
     ...(capUsd !== undefined && { capUsd }),
   });
+  if (!launch.rehearse) refuseWithoutSearch(proposal.plan, { ...conversation.context, ...conversation.project });
   if (typed !== undefined) conversation.show({ kind: 'user', text: typed });
   if (launch.rehearse) {
     const { runId } = await conversation.context.runs.start(proposal.plan, { rehearsal: true });

@@ -1,18 +1,17 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import { messageOf, Problem } from '../../shared/problem.ts';
+import { Problem } from '../../shared/problem.ts';
 import type { LaunchCard } from '../../shared/protocol/launch.ts';
 import type { WorkflowRow } from '../../shared/protocol/workflow.ts';
 import { bundledGrants } from '../config/bundled.ts';
 import type { Places } from '../config/places.ts';
 import type { ProjectConfig } from '../config/project-config.ts';
 import type { Settings } from '../config/settings-shape.ts';
+import { readScript } from '../config/workflow-library.ts';
 import type { Models } from '../models/models.ts';
 import type { LaunchPlan } from '../runs/contract.ts';
 import { argsToJson } from '../script/args.ts';
-import type { ParsedScript } from '../script/contract.ts';
-import { MAX_SCRIPT_BYTES } from '../script/limits.ts';
-import { parseScript, SCRIPT_TOO_LARGE, scriptErrorText } from '../script/parse.ts';
+import type { ParsedScript, ParseResult } from '../script/contract.ts';
+import { parseScript, scriptErrorText } from '../script/parse.ts';
 import type { StoredOptions } from '../store/conversations.ts';
 import type { Toolbox } from '../tools/contract.ts';
 
@@ -52,27 +51,17 @@ export function savedSource(config: ProjectConfig, wanted: string): Source {
   return { script, file: { source, path: file }, name, plugin };
 }
 
-export function inlineSource(text: string, where = 'The script'): Source {
-  const parsed = parseScript(text);
-  if (parsed.ok) return { script: parsed.script, file: null };
-  throw new Problem('script-invalid', `${where} can't run. ${scriptErrorText(parsed.error)}`);
+export function inlineSource(text: string): Source {
+  return { script: runnable(parseScript(text), 'The script'), file: null };
 }
 
 export function fileSource(file: string): Source {
-  return { ...inlineSource(readScript(file), file), file: { source: 'file', path: file } };
+  return { script: runnable(readScript(file).parsed, file), file: { source: 'file', path: file } };
 }
 
-export function readScript(file: string): string {
-  try {
-    const stats = fs.statSync(file);
-    if (!stats.isFile()) throw new Error('It is not a file.');
-    if (stats.size > MAX_SCRIPT_BYTES) throw new Error(SCRIPT_TOO_LARGE);
-    return fs.readFileSync(file, 'utf8');
-  } catch (error) {
-    const isMissing = error instanceof Error && 'code' in error && error.code === 'ENOENT';
-    const why = isMissing ? 'There is no such file. Check the path.' : messageOf(error);
-    throw new Problem('script-unreadable', `${file} can't be read. ${why}`, { cause: error });
-  }
+function runnable(parsed: ParseResult, what: string): ParsedScript {
+  if (parsed.ok) return parsed.script;
+  throw new Problem('script', `${what} can't run. ${scriptErrorText(parsed.error)}`);
 }
 
 export function defaultOptions(settings: Settings): StoredOptions {

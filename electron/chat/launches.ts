@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { LaunchCard } from '../../shared/protocol/launch.ts';
-import { refuseWithoutSearch } from './launch-plan.ts';
 import type { ChatContext } from './ports.ts';
 import { cardFor, nameOf, type Proposal } from './proposal.ts';
 import { alreadyAnswered, type Outcome, type Started, WaitingCard } from './waiting-card.ts';
@@ -48,8 +47,6 @@ export function createLaunches(context: ChatContext) {
     },
     /** Resolves once the run has started, been refused, or has its card on show. */
     async submit(proposal: Proposal, submission: Submission): Promise<{ outcome: Outcome | Promise<Outcome> }> {
-      const { conversation, plan } = proposal;
-      refuseWithoutSearch(plan, { models: context.models, toolbox: conversation.project.toolbox });
       const verdict = await check(proposal, submission);
       if (verdict.decision === 'ask') return show(proposal, submission);
       if (verdict.decision === 'deny') return { outcome: refuse(proposal, verdict) };

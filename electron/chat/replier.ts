@@ -1,18 +1,15 @@
 import { messageOf, Problem } from '../../shared/problem.ts';
-import { runLoop } from '../agents/loop.ts';
 import { ModelError } from '../models/contract.ts';
 import { storeProblem } from '../store/database.ts';
 import { hasNews } from './admission.ts';
-import { createChatTools } from './chat-tools.ts';
 import { CLOSED_IN_MID_REPLY, type Conversation } from './conversation.ts';
 import type { Launches } from './launches.ts';
-import { prepareReply } from './reply.ts';
+import { reply } from './reply.ts';
 
 export type Replier = ReturnType<typeof createReplier>;
 
 /** Keeps a conversation to one reply at a time. What arrives during a reply gets the next one. */
 export function createReplier(conversation: Conversation, launches: Launches) {
-  const tools = createChatTools(conversation, launches);
   let controller: AbortController | undefined;
   let working: Promise<void> | undefined;
   let isClosed = false;
@@ -22,9 +19,7 @@ export function createReplier(conversation: Conversation, launches: Launches) {
     const { signal } = (controller = new AbortController());
     let isAdmitted = false;
     try {
-      const loop = await prepareReply(conversation, tools, signal);
-      isAdmitted = true;
-      await runLoop(loop);
+      await reply({ conversation, launches, signal }, () => (isAdmitted = true));
     } catch (error) {
       if (conversation.liveText.trim() !== '') conversation.show({ kind: 'assistant', text: conversation.liveText });
       conversation.stream('');
@@ -74,7 +69,6 @@ export function createReplier(conversation: Conversation, launches: Launches) {
       isClosed = true;
       controller?.abort();
       await idle();
-      await tools.close();
     },
   };
 }

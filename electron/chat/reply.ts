@@ -1,47 +1,51 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatDuration } from '../../shared/format.ts';
 import { Problem } from '../../shared/problem.ts';
-import { hasAnswered, type Loop } from '../agents/loop.ts';
+import { hasAnswered, type Loop, runLoop } from '../agents/loop.ts';
 import { watchForStall } from '../agents/stall-watch.ts';
 import { Transcript, textOf } from '../agents/transcript.ts';
 import type { Block, ModelReply, ModelRequest, Wait } from '../models/contract.ts';
 import type { Preamble } from '../store/transcripts-shape.ts';
 import { admitNews, hasNews, keptBlocks } from './admission.ts';
 import { systemPrompt } from './briefing.ts';
-import type { ChatTools } from './chat-tools.ts';
+import { openChatTools } from './chat-tools.ts';
 import type { Conversation } from './conversation.ts';
 import { sendOutside } from './outside-reply.ts';
+import type { Replying } from './workflow-tool.ts';
 
 const CONVERSATION_AGENT = 0;
 const MAX_TURNS_A_REPLY = 200;
 
-/** Admits the news, if there is any, and gives the loop that replies to it. With none, it finishes the last reply. */
-export async function prepareReply(
-  conversation: Conversation,
-  chatTools: ChatTools,
-  signal: AbortSignal,
-): Promise<Loop<true>> {
-  const { context, project } = conversation;
+/** Admits the news, if there is any, and follows the reply to its end. With none, it finishes the last reply. */
+export async function reply(replying: Replying, onAdmitted: () => void): Promise<void> {
+  const { conversation, signal } = replying;
   const options = conversation.options();
-  const { model, effort, warning } = context.models.resolve({
-    ...options,
-    choice: options.model,
-    project: project.root,
-  });
-  const { specs, tools } = await chatTools.forReply(model, signal);
-  const transcript = openTranscript(conversation, { system: systemPrompt(conversation, model), tools: specs });
-  if (warning !== undefined && transcript.entries.length === 0) conversation.inform(warning);
-  if (hasNews(conversation)) admitNews(conversation, transcript);
+  const choice = { choice: options.model, effort: options.effort, project: conversation.project.root };
+  const { model, effort, warning } = conversation.context.models.resolve(choice);
+  const tools = await openChatTools(replying, model);
+  try {
+    const transcript = openTranscript(conversation, { system: systemPrompt(conversation, model), tools: tools.specs });
+    if (warning !== undefined) conversation.informOnce(warning);
+    if (hasNews(conversation)) admitNews(conversation, transcript);
+    onAdmitted();
+    await runLoop(chatLoop(conversation, signal, { transcript, model, effort, tools }));
+  } finally {
+    await tools.close();
+  }
+}
 
+function chatLoop(
+  conversation: Conversation,
+  signal: AbortSignal,
+  parts: Pick<Loop<true>, 'transcript' | 'model' | 'effort' | 'tools'>,
+): Loop<true> {
+  const { transcript, model } = parts;
   const lastTurn = transcript.turns + MAX_TURNS_A_REPLY;
   const send = (request: ModelRequest, onText: (text: string) => void) =>
     (model.outside ? sendOutside : sendWatched)(conversation, request, signal, onText);
   return {
-    transcript,
-    model,
-    effort,
-    tools,
-    prompts: context.prompts,
+    ...parts,
+    prompts: conversation.context.prompts,
     keep: () => keptBlocks(conversation, transcript),
     send: (request) => send(request, (text) => conversation.stream(text)),
     sendForSummary(request) {

@@ -3,7 +3,7 @@ import { messageOf, Problem } from '../../shared/problem.ts';
 import type { ChatItem } from '../../shared/protocol/conversation.ts';
 import type { LaunchAnswer, LaunchCard } from '../../shared/protocol/launch.ts';
 import { type CardFile, openCardFile } from './card-file.ts';
-import { readScript } from './launch-plan.ts';
+import { fileSource } from './launch-plan.ts';
 import { cardFor, nameOf, type Proposal, revised } from './proposal.ts';
 
 export interface Started {
@@ -117,7 +117,7 @@ export class WaitingCard {
 
   async #reviseFrom(file: string): Promise<void> {
     try {
-      await this.revise({ script: readScript(file) });
+      await this.revise({ script: fileSource(file).script.source });
     } catch (error) {
       const text = `The saved file was not taken, so the card is unchanged. ${messageOf(error)}`;
       if (this.#isOpen) this.#proposal.conversation.show({ kind: 'notice', level: 'error', text });

@@ -33,10 +33,13 @@ const Input = z.object({
 });
 type Input = z.infer<typeof Input>;
 
-interface Caller {
+export interface Replying {
   conversation: Conversation;
   launches: Launches;
   signal: AbortSignal;
+}
+
+interface Caller extends Replying {
   beforeEffect: () => void;
 }
 
