@@ -3,6 +3,7 @@ import { formatDuration } from '../../shared/format.ts';
 import { Problem } from '../../shared/problem.ts';
 import type { Account, AccountTest } from '../../shared/protocol/account.ts';
 import type { Env } from '../config/places.ts';
+import { ModelError } from '../models/contract.ts';
 import { childEnv } from '../permissions/child-env.ts';
 import type { Scope } from '../permissions/contract.ts';
 import type { Db } from '../store/database.ts';
@@ -96,6 +97,8 @@ async function attemptUntilEnded(agent: Agent): Promise<AgentEnding> {
     try {
       return await attempt(agent);
     } catch (error) {
+      if (error instanceof ModelError && error.fault.kind === 'blocked')
+        return { status: 'suspended', pause: error.fault.pause };
       const fault = error instanceof AttemptLost ? error : asValue(error);
       if (fault instanceof Problem && fault.code !== 'outside-lost') return endingOf(fault);
       const loss = fault instanceof AttemptLost ? fault.loss : 'lost';
@@ -114,6 +117,7 @@ function endingOf({ code, message }: Problem): AgentEnding {
 }
 
 async function attempt({ ports, store, job, hooks, scope }: Agent): Promise<AgentEnding> {
+  ports.models.checkCaps(scope.payer);
   // It acts without telling us, so it counts as having effects from its start.
   hooks.beforeEffect();
   const isRepeat = store.list(job.runId, job.agentId).length > 0;
@@ -159,7 +163,7 @@ async function attempt({ ports, store, job, hooks, scope }: Agent): Promise<Agen
   }
 }
 
-/** One question and its answer, for a conversation on this route. Rejects with a `Problem` or the signal's reason. */
+/** One question and its answer, for a conversation on this route. Rejects with a `Problem`, a cap's `ModelError` or the signal's reason. */
 export async function askOutside(
   ports: DialoguePorts,
   {
@@ -169,6 +173,7 @@ export async function askOutside(
   }: Pick<Dialogue, 'model' | 'signal' | 'onText'> & { prompt: string; scope: Omit<Scope, 'workspace'> },
 ): Promise<string> {
   if (scope.mode() === 'plan') throw new Problem('outside-plan', PLAN_MODE_REFUSAL);
+  ports.models.checkCaps(scope.payer);
   return holdDialogue(ports, { ...rest, scope: { ...scope, workspace: ports.root } }, (ask) => ask(prompt));
 }
 

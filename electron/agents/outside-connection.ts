@@ -54,7 +54,8 @@ export async function withOutsideSession<Value>(
     sessionId = opened.sessionId;
     const prompt = async (text: string) => {
       const params = { sessionId: opened.sessionId, prompt: [{ type: 'text' as const, text }] };
-      return (await request(connection.agent.request('session/prompt', params))).stopReason;
+      const turn = connection.agent.request<Acp.PromptResponse, Acp.PromptRequest>('session/prompt', params);
+      return (await request(turn)).stopReason;
     };
     return await work({ name: opened.name, prompt });
   } catch (error) {

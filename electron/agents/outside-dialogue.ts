@@ -14,7 +14,7 @@ import { followProgress, type ProgressListener } from './outside-progress.ts';
 export interface DialoguePorts {
   root: string;
   env: Env;
-  models: Pick<Models, 'accounts' | 'ledger' | 'secrets'>;
+  models: Pick<Models, 'accounts' | 'checkCaps' | 'ledger' | 'secrets'>;
   permissions: Permissions;
   settings: () => Settings;
 }

@@ -67,6 +67,6 @@ export function patternFor(file: string, isFolder: boolean): string {
     .split(path.sep)
     .join('/')
     .replace(/^([a-z]):/i, '/$1');
-  const literal = posix.replace(/[\\*[\]]| $/g, '\\$&').replaceAll('?', '[?]');
+  const literal = posix.replace(/[\\*[\]]/g, '\\$&').replace(/\?| $/g, '[$&]');
   return `/${isFolder ? `${literal.replace(/\/$/, '')}/**` : literal}`;
 }

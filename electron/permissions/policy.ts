@@ -48,10 +48,20 @@ function memoize<Value>(): (key: string, build: () => Value) => Value {
   const values = new Map<string, Value>();
   return (key, build) => {
     if (values.size > MAX_REMEMBERED) values.clear();
-    const value = values.get(key) ?? build();
-    values.set(key, value);
-    return value;
+    return keptIn(values, key, build);
   };
+}
+
+function keptIn<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  build: () => Value,
+): Value {
+  const kept = map.get(key);
+  if (kept !== undefined) return kept;
+  const value = build();
+  map.set(key, value);
+  return value;
 }
 
 function speaksOf({ tool }: Rule, list: RuleList, access: Access): boolean {
@@ -59,38 +69,39 @@ function speaksOf({ tool }: Rule, list: RuleList, access: Access): boolean {
   return tool === 'Edit' || (tool === 'Write' && access.tool !== 'Edit') || (tool === 'Read' && list === 'deny');
 }
 
-export function createPolicies({
-  root,
-  places,
-  settings: currentSettings,
-  granted,
-}: PolicyPorts): (scope: Scope) => Policy {
-  const parsed = memoize<Rule>();
-  const patterns = memoize<PathPattern>();
-  const folders = memoize<string[]>();
-  const ruleOf = (rule: RuleText) => parsed(`${rule.root}\0${rule.text}`, () => parseRule(rule));
-  const ours = (texts: string[] = []) => texts.map((text) => ({ text, root }));
-  const namesOfFolder = (dir: string) => folders(dir, () => namesOf(dir).all);
-  const patternOf = (rule: Rule, list: RuleList) => {
-    const purpose = list === 'allow' ? 'permit' : 'restrict';
-    return patterns(`${purpose}\0${rule.root}\0${rule.text}`, () =>
-      compilePathPattern(rule, { root, userHome: places.userHome }, purpose),
-    );
+/** Rules are parsed, and their patterns compiled, once rather than at every check. */
+function createRuleCache(root: string, userHome: string) {
+  const written = new WeakMap<RuleText[], Rule[]>();
+  const given = memoize<Rule>();
+  const patterns = { permit: new WeakMap<Rule, PathPattern>(), restrict: new WeakMap<Rule, PathPattern>() };
+  return {
+    ofSettings: (texts: RuleText[]) => keptIn(written, texts, () => texts.map(parseRule)),
+    ofProject: (texts: string[] = []) => texts.map((text) => given(text, () => parseRule({ text, root }))),
+    patternOf(rule: Rule, list: RuleList): PathPattern {
+      const purpose = list === 'allow' ? 'permit' : 'restrict';
+      return keptIn(patterns[purpose], rule, () => compilePathPattern(rule, { root, userHome }, purpose));
+    },
   };
+}
+
+export function createPolicies(ports: PolicyPorts): (scope: Scope) => Policy {
+  const { root, places, granted } = ports;
+  const cache = createRuleCache(root, places.userHome);
+  const folders = memoize<string[]>();
+  const namesOfFolder = (dir: string) => folders(dir, () => namesOf(dir).all);
 
   return (scope) => {
-    const settings = currentSettings();
-    const sources = {
-      deny: () => [...settings.deny, ...ours(scope.denyRules)],
-      ask: () => settings.ask,
-      allow: () => [
-        ...settings.allow,
-        ...ours(settings.allowManagedPermissionRulesOnly ? [] : [...scope.runRules, ...granted(scope)]),
-      ],
+    const settings = ports.settings();
+    const added = {
+      deny: () => scope.denyRules,
+      ask: () => [],
+      allow: () => (settings.allowManagedPermissionRulesOnly ? [] : [...scope.runRules, ...granted(scope)]),
     };
-    const lists: Partial<Record<RuleList, Rule[]>> = {};
-    const rules = (list: RuleList) => (lists[list] ??= sources[list]().map(ruleOf));
-    const fileRules = (list: RuleList, access: Access) => rules(list).filter((rule) => speaksOf(rule, list, access));
+    const lists = memoize<Rule[]>();
+    const rules = (list: RuleList) =>
+      lists(list, () => [...cache.ofSettings(settings[list]), ...cache.ofProject(added[list]())]);
+    const fileRules = (list: RuleList, access: Access) =>
+      lists(`${list} ${access.kind} ${access.tool}`, () => rules(list).filter((rule) => speaksOf(rule, list, access)));
     const { inProjectTerms, ...territory } = territoryOf({ root, places, settings, scope, namesOfFolder });
     const mode = scope.mode();
     return {
@@ -99,12 +110,12 @@ export function createPolicies({
       mode: mode === 'bypassPermissions' && settings.disableBypassPermissionsMode ? 'default' : mode,
       rules,
       fileRules,
-      patternOf,
-      findFileRule: (list, access, file, isFolder) =>
-        fileRules(list, access).find(
-          (rule) =>
-            rule.pattern === null || inProjectTerms(file).some((name) => patternOf(rule, list).matches(name, isFolder)),
-        ),
+      patternOf: (rule, list) => cache.patternOf(rule, list),
+      findFileRule(list, access, file, isFolder) {
+        const names = inProjectTerms(file);
+        const covers = (rule: Rule) => names.some((name) => cache.patternOf(rule, list).matches(name, isFolder));
+        return fileRules(list, access).find((rule) => rule.pattern === null || covers(rule));
+      },
       ...territory,
     };
   };

@@ -4,6 +4,8 @@ import type { RuleText } from '../config/settings-shape.ts';
 export interface Rule extends RuleText {
   tool: string;
   pattern: string | null;
+  /** The pattern as a command, cut at its wildcards. */
+  pieces: string[];
 }
 
 const OLDER_NAMES = new Map([
@@ -13,13 +15,9 @@ const OLDER_NAMES = new Map([
 
 export function parseRule({ text, root }: RuleText): Rule {
   const [, name = text.trim(), inside = ''] = /^\s*([^(\s]+)\s*\((.*)\)\s*$/s.exec(text) ?? [];
-  const pattern = inside.trim();
-  return {
-    text,
-    root,
-    tool: OLDER_NAMES.get(name) ?? name,
-    pattern: pattern === '' || pattern === '*' ? null : pattern,
-  };
+  const pattern = inside.trim() || '*';
+  const tool = OLDER_NAMES.get(name) ?? name;
+  return { text, root, tool, pattern: pattern === '*' ? null : pattern, pieces: piecesOf(pattern) };
 }
 
 /** Whether `text` is the pieces in order, with anything between them. Unlike a regular expression, it never backtracks. */
@@ -37,7 +35,7 @@ export function matchesPieces(pieces: string[], text: string): boolean {
   return text.length - last.length >= at && text.endsWith(last);
 }
 
-/** A `Bash(…)` pattern, cut at its wildcards. `\*` is a star itself. */
+/** `\*` is a star itself, and a closing `:*` is the older way to write ` *`. */
 function piecesOf(pattern: string): string[] {
   return pattern
     .replace(/:\*$/, ' *')
@@ -45,25 +43,22 @@ function piecesOf(pattern: string): string[] {
     .map((piece) => piece.replaceAll('\\*', '*'));
 }
 
-export function matchesCommand({ tool, pattern }: Rule, command: string): boolean {
+export function matchesCommand({ tool, pieces }: Rule, command: string): boolean {
   if (tool !== 'Bash') return false;
-  if (pattern === null) return true;
-  const pieces = piecesOf(pattern);
   // `ls *` needs the word break, but no word after it.
-  return matchesPieces(pieces, command) || (/[ :]\*$/.test(pattern) && matchesPieces(pieces, `${command} `));
+  return matchesPieces(pieces, command) || (pieces.at(-1) === '' && matchesPieces(pieces, `${command} `));
 }
 
 /** Whether a command of which only the beginning is known could turn out to match. */
-export function mayMatchCommand({ tool, pattern }: Rule, beginning: string): boolean {
+export function mayMatchCommand({ tool, pieces }: Rule, beginning: string): boolean {
   if (tool !== 'Bash') return false;
-  const [first = '', ...others] = piecesOf(pattern ?? '*');
+  const [first = '', ...others] = pieces;
   return first.startsWith(beginning) || (others.length > 0 && beginning.startsWith(first));
 }
 
 /** Whether the rule spells out this whole command line, with no wildcard. */
-export function spellsOut({ tool, pattern }: Rule, line: string): boolean {
-  const pieces = tool === 'Bash' && pattern !== null ? piecesOf(pattern) : [];
-  return pieces.length === 1 && pieces[0] === line.trim();
+export function spellsOut({ tool, pieces }: Rule, line: string): boolean {
+  return tool === 'Bash' && pieces.length === 1 && pieces[0] === line.trim();
 }
 
 export const exactCommandRule = (command: string) => `Bash(${command.trim().replaceAll('*', '\\*')})`;

@@ -11,10 +11,13 @@ interface Walk extends ShellPlace {
   needs: Need[];
   /** How many strings of shell code, as in `bash -c`, enclose this one. */
   depth: number;
+  effort: { nesting: number; nodes: number };
 }
 
 const MAX_LINE_LENGTH = 200_000;
 const MAX_DEPTH = 4;
+const MAX_NESTING = 150;
+const MAX_NODES = 20_000;
 const MAX_CWDS = 8;
 /** Variables that change how a program reports, and never what it runs. */
 const HARMLESS_VARIABLE =
@@ -24,7 +27,15 @@ const SCRIPT_VARIABLE = /^(?!npm_|.*_proxy$)[a-z_][a-z0-9_]*$/;
 
 /** Everything that a command line would do: each command, in substitutions too, and each file. */
 export function shellNeeds(line: string, workspace: string, userHome: string): Need[] {
-  const walk: Walk = { workspace, userHome, cwds: [workspace], implied: false, needs: [], depth: 0 };
+  const walk: Walk = {
+    workspace,
+    userHome,
+    cwds: [workspace],
+    implied: false,
+    needs: [],
+    depth: 0,
+    effort: { nesting: 0, nodes: 0 },
+  };
   visitSource(line, walk);
   return walk.needs;
 }
@@ -40,6 +51,14 @@ function visitSource(source: string, walk: Walk): void {
 }
 
 function visit(node: SyntaxNode, walk: Walk): void {
+  const { effort } = walk;
+  if (++effort.nodes > MAX_NODES || effort.nesting > MAX_NESTING) return addUnknown(walk, 'syntax');
+  effort.nesting++;
+  examine(node, walk);
+  effort.nesting--;
+}
+
+function examine(node: SyntaxNode, walk: Walk): void {
   if (node.type === 'AndOr') return visitChain(node, walk);
   if (node.type === 'Script' && 'errors' in node && node.errors?.length) addUnknown(walk, 'syntax');
   if (node.type === 'Redirect') visitRedirect(node, walk);
@@ -130,7 +149,6 @@ function destinations([name, ...args]: Arg[], cwds: string[] | null): string[] |
 function visitRedirect({ operator, target }: Redirect, walk: Walk): void {
   if (!target) return addUnknown(walk, 'syntax');
   if (operator.endsWith('&') && /^(\d+-?|-)$/.test(target.text)) return;
-  if (target.parts?.length === 1 && target.parts[0]?.type === 'ProcessSubstitution') return;
   for (const file of spellWord(target, walk.userHome).flatMap((arg) => expandWildcards(arg, walk.cwds))) {
     walk.needs.push(...fileNeeds(operator === '<' ? 'read' : 'edit', file, walk));
   }

@@ -45,6 +45,9 @@ function spellPart(part: WordPart): string[] | null {
     case 'Glob':
       if (part.kind === 'bracket' && /[$`/]/.test(part.text)) return null;
       return [part.kind === 'star' ? STAR : ONE];
+    case 'ProcessSubstitution':
+      // A pipe to a command that is judged in its own right.
+      return ['/dev/stdin'];
     case 'BraceExpansion':
       return /^\{[\w./-]*(,[\w./-]*)+\}$/.test(part.text) ? part.text.slice(1, -1).split(',') : null;
     default:

@@ -19,6 +19,8 @@ const RUNNERS = new Set([
   ...['chroot', 'strace', 'busybox', 'caffeinate', 'unbuffer', 'npx', 'bunx'],
 ]);
 const SHELLS = /^((ba|z|da|k|a)?sh|su)$/;
+/** Bash runs a substitution in the subscript of a name that these are given, even a quoted one. */
+const TAKES_VARIABLE_NAMES = /^(printf|read|declare|typeset|local|export|readonly|unset|test|\[|wait)$/;
 const MAX_RUNNER_ARGS = 200;
 
 export const programOf = (arg: Arg | undefined) => path.basename(arg ?? '').toLowerCase();
@@ -70,7 +72,9 @@ export function innerScripts([name, ...args]: Arg[]): Arg[] {
   const operands = args.filter((arg) => !arg?.startsWith('-'));
   if (program === 'eval') return [args.includes(null) ? null : args.filter((arg) => arg !== '--').join(' ')];
   if (program === 'trap' || program === 'watch' || program === 'parallel') return operands;
-  if (program === 'alias' || program === 'hash' || program === 'let') return operands.length > 0 ? [null] : [];
+  // These change what later words mean.
+  if (/^(alias|hash|shopt|let)$/.test(program)) return operands.length > 0 ? [null] : [];
+  if (TAKES_VARIABLE_NAMES.test(program)) return args.some((arg) => /\[.*(\$\(|`)/s.test(arg ?? '')) ? [null] : [];
   if (program === 'env') return args.some((arg) => /^(-[^-]*S|--s)/.test(arg ?? '')) ? [null] : [];
   const hasCode = args.some((arg) => /^(-[^-]*c|--command)/.test(arg ?? ''));
   if (program === 'flock') return hasCode ? operands : [];
