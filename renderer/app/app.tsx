@@ -14,12 +14,13 @@ export function App() {
   const project = useApp((state) => state.project?.path);
   return (
     <Boundary>
+      <ConnectionBanner />
       {loaded && (project ? <Workspace key={project} /> : <Welcome />)}
       <FolderDialog />
       <ConnectDialog />
       <PaletteDialog />
       <HelpDialog />
-      <ConnectionBanner />
+
       <Toasts />
       <RunAnnouncer />
     </Boundary>

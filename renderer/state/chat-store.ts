@@ -25,6 +25,17 @@ export function useConversation(): ConversationRow | undefined {
   return useApp((state) => state.conversations.find((row) => row.id === id));
 }
 
+/** A launch card or a tool of the conversation itself waits for an answer. */
+export function useNeedsUser(id: string): boolean {
+  return useApp(
+    ({ launches, approvals }) =>
+      launches.some(({ conversationId }) => conversationId === id) ||
+      approvals.some(({ requests }) =>
+        requests.some(({ requester }) => requester.conversationId === id && !requester.runId),
+      ),
+  );
+}
+
 const isInFront = (id: string) => useView.getState().conversationId === id;
 
 async function load(conversationId: string): Promise<void> {

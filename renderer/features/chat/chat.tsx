@@ -1,13 +1,14 @@
 import { ArrowDown } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useStickToBottom } from 'use-stick-to-bottom';
-import { loadEarlier, useChat, useConversation } from '../../state/chat-store.ts';
+import { loadEarlier, useChat, useConversation, useNeedsUser } from '../../state/chat-store.ts';
 import { attempt } from '../../state/toasts.ts';
 import { useView } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
 import { ApprovalInbox } from '../approvals/approval-inbox.tsx';
-import { GettingStarted } from '../start/getting-started.tsx';
+import { GettingStarted, NoModelNotice } from '../start/getting-started.tsx';
+import { blocksOf } from './blocks.ts';
 import { ChatItemView } from './chat-item.tsx';
 import styles from './chat.module.css';
 import { Composer } from './composer.tsx';
@@ -29,14 +30,18 @@ function Items({ conversationId }: { conversationId: string }) {
   );
 }
 
-function LiveReply() {
+function LiveReply({ conversationId }: { conversationId: string }) {
   const liveText = useChat((state) => state.liveText);
-  const waiting = useChat(({ items }) => {
-    const last = items.at(-1)?.content;
-    return last?.kind === 'launch' && last.outcome === 'waiting';
-  });
+  const waiting = useNeedsUser(conversationId);
   const replying = useConversation()?.replying;
-  if (liveText) return <Markdown text={liveText} />;
+  if (liveText)
+    return (
+      <div className={styles.live}>
+        {blocksOf(liveText).map((block, index) => (
+          <Markdown key={index} text={block} />
+        ))}
+      </div>
+    );
   return replying && !waiting ? <p className={styles.line}>Working…</p> : null;
 }
 
@@ -52,17 +57,23 @@ function JumpToLatest({ onClick }: { onClick: () => void }) {
 }
 
 function Transcript({ conversationId, sent }: { conversationId: string; sent: number }) {
-  const { scrollRef, contentRef, isAtBottom, scrollToBottom } = useStickToBottom({
+  const { scrollRef, contentRef, isAtBottom, scrollToBottom, state } = useStickToBottom({
     initial: 'instant',
     resize: 'instant',
   });
   useEffect(() => void scrollToBottom('instant'), [sent, scrollToBottom]);
+  // The library follows the content's size, but an approval or a growing composer shrinks the view instead.
+  useEffect(() => {
+    const observer = new ResizeObserver(() => state.isAtBottom && void scrollToBottom('instant'));
+    if (scrollRef.current) observer.observe(scrollRef.current);
+    return () => observer.disconnect();
+  }, [scrollRef, scrollToBottom, state]);
   return (
     <div className={styles.transcript}>
       <section ref={scrollRef} className={styles.scroller} aria-label="Conversation" tabIndex={0}>
         <div ref={contentRef} className={styles.items}>
           <Items conversationId={conversationId} />
-          <LiveReply />
+          <LiveReply conversationId={conversationId} />
         </div>
       </section>
       {!isAtBottom && <JumpToLatest onClick={() => void scrollToBottom('instant')} />}
@@ -85,6 +96,7 @@ export function Chat() {
         <Transcript conversationId={conversationId} sent={sent} />
       )}
       <div className={styles.bottom}>
+        {!empty && <NoModelNotice />}
         <ApprovalInbox conversationId={conversationId} />
         <Composer conversationId={conversationId} onSent={() => setSent(sent + 1)} />
       </div>

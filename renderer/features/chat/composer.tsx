@@ -1,5 +1,6 @@
 import { ArrowUp, Square, X } from 'lucide-react';
 import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
+import { messageOf } from '../../../shared/problem.ts';
 import { useApp } from '../../state/app-store.ts';
 import { useConversation } from '../../state/chat-store.ts';
 import { useConfig } from '../../state/config-store.ts';
@@ -15,15 +16,24 @@ import { ConversationOptions } from './conversation-options.tsx';
 
 const KEYWORD = /\b(ultracode)\b/i;
 
-async function send(conversationId: string, text: string, keyword: boolean): Promise<void> {
-  setDraft(conversationId, '');
-  if (text.trim() === '/workflows') return showRun(null);
-  try {
-    await call('conversation.send', { conversationId, text, keyword });
-  } catch (error) {
-    prependDraft(conversationId, text);
-    throw error;
+/** Refused text goes back to the field, and the reason shows until the text is changed. */
+function useSend(conversationId: string, text: string) {
+  const [refused, setRefused] = useState<{ text: string; why: string } | null>(null);
+  function send(keyword: boolean): void {
+    setRefused(null);
+    setDraft(conversationId, '');
+    if (text.trim() === '/workflows') return showRun(null);
+    call('conversation.send', { conversationId, text, keyword }).catch((error: unknown) => {
+      prependDraft(conversationId, text);
+      setRefused({ text, why: messageOf(error) });
+    });
   }
+  const refusal = refused && text.split('\n', 1)[0] === refused.text.split('\n', 1)[0] && (
+    <p className={styles.refusal} role="alert">
+      {refused.why}
+    </p>
+  );
+  return { send, refusal };
 }
 
 /** The field takes the focus when its conversation opens, and when something else puts text in it. */
@@ -103,18 +113,19 @@ export function Composer({ conversationId, onSent }: { conversationId: string; o
   const field = useField(conversationId);
   const completions = useCompletions(conversationId, text);
   const keyword = useKeyword(text);
+  const { send, refusal } = useSend(conversationId, text);
   const interrupt = () => attempt(call('conversation.interrupt', { conversationId }));
 
   function submit(): void {
     if (!text.trim() || !connected) return;
-    attempt(send(conversationId, text, !keyword.dismissed));
+    send(!keyword.dismissed);
     field.current?.focus();
     onSent();
   }
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.nativeEvent.isComposing) return;
-    completions.onKeyDown(event);
+    if (!refusal) completions.onKeyDown(event);
     if (event.defaultPrevented) return;
     if (event.key === 'Escape' && replying) interrupt();
     if (event.key !== 'Enter' || event.shiftKey) return;
@@ -124,7 +135,7 @@ export function Composer({ conversationId, onSent }: { conversationId: string; o
 
   return (
     <div className={styles.composer}>
-      {completions.list}
+      {refusal || completions.list}
       {keyword.active && <KeywordHint onDismiss={keyword.dismiss} />}
       <div className={styles.scroller}>
         <div className={styles.field}>
@@ -137,13 +148,21 @@ export function Composer({ conversationId, onSent }: { conversationId: string; o
             value={text}
             onChange={(event) => setDraft(conversationId, event.target.value)}
             onKeyDown={onKeyDown}
-            {...completions.fieldProps}
+            {...(!refusal && completions.fieldProps)}
           />
         </div>
       </div>
       <fieldset className={styles.bar} disabled={!connected}>
         <ConversationOptions />
-        {replying && <IconButton label="Interrupt the reply" variant="default" icon={Square} onClick={interrupt} />}
+        {replying && (
+          <IconButton
+            label="Interrupt the reply"
+            className={styles.interrupt}
+            variant="default"
+            icon={Square}
+            onClick={interrupt}
+          />
+        )}
         <IconButton label="Send" variant="primary" icon={ArrowUp} disabled={!text.trim()} onClick={submit} />
       </fieldset>
     </div>

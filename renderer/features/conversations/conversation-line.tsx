@@ -1,8 +1,7 @@
 import { CircleDashed, Ellipsis, Hand, Pencil, Trash2 } from 'lucide-react';
 import { memo, useState } from 'react';
 import type { ConversationRow } from '../../../shared/protocol/conversation.ts';
-import { useApp } from '../../state/app-store.ts';
-import { openConversation } from '../../state/chat-store.ts';
+import { openConversation, useNeedsUser } from '../../state/chat-store.ts';
 import { call } from '../../state/connection.ts';
 import { attempt } from '../../state/toasts.ts';
 import { useSubmit } from '../../state/use-submit.ts';
@@ -42,11 +41,7 @@ function RenameDialog({ row, onClose }: { row: ConversationRow; onClose: () => v
 }
 
 function Activity({ row: { id, replying } }: { row: ConversationRow }) {
-  const needsUser = useApp(
-    ({ launches, approvals }) =>
-      launches.some(({ conversationId }) => conversationId === id) ||
-      approvals.some(({ requests }) => requests.some(({ requester }) => requester.conversationId === id)),
-  );
+  const needsUser = useNeedsUser(id);
   if (needsUser) return <Hand size={14} className={styles.needsUser} role="img" aria-label="Needs you" />;
   return replying && <CircleDashed size={14} className={styles.replying} role="img" aria-label="Replying" />;
 }

@@ -1,5 +1,6 @@
 import { Code, Hand } from 'lucide-react';
 import { useState } from 'react';
+import { create } from 'zustand';
 import { Problem } from '../../../shared/problem.ts';
 import type { LaunchAnswer, LaunchCard } from '../../../shared/protocol/launch.ts';
 import { useApp } from '../../state/app-store.ts';
@@ -18,8 +19,11 @@ interface Choices {
   cap: string;
   allowEdits: boolean;
   comment: string;
-  saveTo: LaunchAnswer['saveTo'];
+  saveTo?: LaunchAnswer['saveTo'];
 }
+
+/** By card, outside the component, so that a look at another screen doesn't put a lowered cap back. */
+const useChoices = create<Record<string, Choices>>(() => ({}));
 
 interface ChoiceProps {
   choices: Choices;
@@ -105,13 +109,15 @@ interface AnswersProps {
 function Answers({ busy, onView, onAnswer }: AnswersProps) {
   return (
     <fieldset className={styles.answers} disabled={busy}>
+      <Button variant="primary" onClick={() => onAnswer('once')}>
+        Once
+      </Button>
+      <Button onClick={() => onAnswer('always')}>Always</Button>
       <Button icon={Code} onClick={onView}>
         View script
       </Button>
-      <Button onClick={() => onAnswer('deny')}>Deny</Button>
-      <Button onClick={() => onAnswer('always')}>Always</Button>
-      <Button variant="primary" onClick={() => onAnswer('once')}>
-        Once
+      <Button variant="danger" onClick={() => onAnswer('deny')}>
+        Deny
       </Button>
     </fieldset>
   );
@@ -120,15 +126,10 @@ function Answers({ busy, onView, onAnswer }: AnswersProps) {
 /** It is not a form and never takes the focus, so a stray Enter can't approve it. */
 export function LaunchCardView({ card }: { card: LaunchCard }) {
   const connected = useApp((state) => state.connected);
-  const [choices, setChoices] = useState<Choices>({
-    cap: String(card.capUsd),
-    allowEdits: false,
-    comment: '',
-    saveTo: undefined,
-  });
+  const choices = useChoices((all) => all[card.id]) ?? { cap: String(card.capUsd), allowEdits: false, comment: '' };
   const [viewing, setViewing] = useState(false);
   const { busy, error, submit } = useSubmit();
-  const choose = (change: Partial<Choices>) => setChoices({ ...choices, ...change });
+  const choose = (change: Partial<Choices>) => useChoices.setState({ [card.id]: { ...choices, ...change } });
   const answer = (given: LaunchAnswer['answer']) =>
     submit(() => sendAnswer(card.id, given, choices).then(focusComposer));
   return (

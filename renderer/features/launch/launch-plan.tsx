@@ -32,7 +32,9 @@ function PhaseLine({ card, phase, onModels }: PhaseProps & { phase: PhaseForecas
         <ModelSelect
           label={`Model for ${phase.title}`}
           value={chosen ?? null}
-          emptyLabel={(!chosen && phase.models.join(', ')) || 'As the script says'}
+          emptyLabel={
+            (!chosen && phase.models.map((model) => model.replace(/^claude-/, '')).join(', ')) || 'As the script says'
+          }
           onChange={choose}
         />
       </td>
@@ -67,12 +69,12 @@ function range({ low, high }: { low: number; high: number }, format: (value: num
 }
 
 export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }: { card: LaunchCard }) {
-  const agents = `${forecast.exact ? '' : 'At least '}${countOf(forecast.agents, 'agent')}`;
-  const cost = forecast.usd ? range(forecast.usd, formatUsd) : 'price unknown';
+  const agents = `${forecast.exact ? '' : 'at least '}${countOf(forecast.agents, 'agent')}`;
+  const cost = forecast.usd ? range(forecast.usd, formatUsd) : 'Price unknown';
   const facts = {
     Estimate: (
       <>
-        {agents} · {range(forecast.tokens, formatTokens)} tokens · {cost}
+        <strong>{cost}</strong> · {agents} · {range(forecast.tokens, formatTokens)} tokens
         <small>A workflow can use many more tokens than a conversation. {forecast.basis}</small>
       </>
     ),

@@ -31,7 +31,7 @@ function PastRuns({ name, onClose }: { name: string; onClose: () => void }) {
       {runs?.slice(0, MAX_PAST_RUNS).map((run) => (
         <button key={run.id} type="button" className={styles.pastRun} onClick={() => show(run.id)}>
           <span>{runStatusText(run)}</span> <small>{formatWhen(run.createdAt)}</small>{' '}
-          <small>{run.rehearsal ? 'Rehearsal' : formatCost(run.usage)}</small>
+          <small>{formatCost(run.usage)}</small>
         </button>
       ))}
     </div>

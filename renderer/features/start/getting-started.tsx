@@ -3,6 +3,8 @@ import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 import { attempt } from '../../state/toasts.ts';
 import { fillComposer, showDialog } from '../../state/view-store.ts';
+import { Button } from '../../ui/button.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import styles from './start.module.css';
 
 const EXAMPLES = [
@@ -14,7 +16,7 @@ const EXAMPLES = [
   {
     icon: GitPullRequest,
     title: 'Review a change',
-    text: 'Use a workflow to review my uncommitted changes and cross-check each finding',
+    text: 'Use a workflow to review my changes and cross-check each finding',
   },
   {
     icon: FilePen,
@@ -68,6 +70,22 @@ function WithoutModel({ conversationId }: { conversationId: string }) {
         </a>
       </p>
     </>
+  );
+}
+
+/** Keeps the first screen's offer in view once the conversation is no longer empty. */
+export function NoModelNotice() {
+  const hasModel = useApp((state) => state.accounts.length > 0);
+  if (hasModel) return null;
+  const connect = (
+    <Button variant="primary" onClick={() => showDialog('connect')}>
+      Connect a model
+    </Button>
+  );
+  return (
+    <Notice tone="info" actions={connect}>
+      Replies and real runs need a model.
+    </Notice>
   );
 }
 
