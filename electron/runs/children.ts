@@ -58,7 +58,7 @@ function findChild(ref: WorkflowRef, plan: LaunchPlan, project: RunProject): Par
   if ('name' in ref) return project.config.findWorkflow(ref.name, plan.plugin).script;
   const written = path.resolve(project.root, ref.scriptPath);
   const stats = fs.statSync(written, { throwIfNoEntry: false });
-  if (!stats?.isFile()) throw new Problem('no-workflow', `workflow script '${ref.scriptPath}' not found`);
+  if (!stats?.isFile()) throw new Problem('no-workflow', `Workflow script file not found: ${ref.scriptPath}`);
   if (!mayRead(written, plan, project)) {
     throw new Problem('denied', `'${ref.scriptPath}' is outside the project or under a Read deny. Add its folder.`);
   }

@@ -1,5 +1,6 @@
 import type { RelaunchPreview } from '../../shared/protocol/run.ts';
-import { createCasting } from './casting.ts';
+import { type CallRecord, isAgent } from '../store/calls.ts';
+import { createCasting, phaseOf } from './casting.ts';
 import { Journal } from './journal.ts';
 import type { RunPorts } from './ports.ts';
 import { placeholderAnswer, rehearse } from './rehearsal.ts';
@@ -22,6 +23,7 @@ export async function previewLaunch(
   const answered = new Map(
     history.records.map(({ id, ended, row }) => [id, row?.state.status === 'done' ? ended : null]),
   );
+  const writing = phasesThatWrite(history.records);
   if (choice) applyRelaunchRule(history.records, choice);
 
   const { agents, ending } = await rehearse({
@@ -30,6 +32,8 @@ export async function previewLaunch(
     casting: createCasting(ports.models, project, terms, () => {}),
     journal: new Journal(history, run.launch + 1),
     limitMs: LIMIT_MS,
+    writes: ({ request, record }) =>
+      request.kind === 'agent' && (record.effects || (!answered.get(record.id) && writing.has(phaseOf(request)))),
     answer({ request, record, replayed }) {
       const ended = replayed ? record.ended : answered.get(record.id);
       if (ended) return ports.calls.outcome(run.id, ended);
@@ -43,4 +47,12 @@ export async function previewLaunch(
     again: again.length,
     atLeast: ending?.status !== 'returned' || again.some(({ afterLive }) => afterLive),
   };
+}
+
+/** An agent that has never finished is expected to do as at least half of its phase did. */
+function phasesThatWrite(records: CallRecord[]): Set<string> {
+  const finished = records.filter(isAgent).filter(({ row }) => row.state.status === 'done');
+  const phases = [...Map.groupBy(finished, ({ row }) => row.phase)];
+  const mostWrite = (agents: CallRecord[]) => agents.filter(({ effects }) => effects).length * 2 >= agents.length;
+  return new Set(phases.filter(([, agents]) => mostWrite(agents)).map(([title]) => title));
 }

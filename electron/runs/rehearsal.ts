@@ -30,6 +30,8 @@ export interface Rehearsal {
   journal: Journal;
   limitMs: number;
   answer(call: Call): Outcome;
+  /** Whether an agent that runs is expected to have effects. */
+  writes?(call: Call): boolean;
 }
 
 export interface Rehearsed {
@@ -78,7 +80,7 @@ export async function rehearse(rehearsal: Rehearsal): Promise<Rehearsed> {
       const soonest = () => [...open.timer].sort((a, b) => delayOf(a) - delayOf(b)).slice(0, 1);
       for (const call of open.agent.size > 0 ? [...open.agent] : soonest()) {
         open[call.request.kind].delete(call);
-        if (call.record.effects) journal.beforeEffect(call.record);
+        if (rehearsal.writes?.(call)) journal.beforeEffect(call.record);
         journal.end(call.record);
         playback.deliver(call);
       }
