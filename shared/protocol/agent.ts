@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Usage } from '../usage.ts';
+import { Usage } from './usage.ts';
 
 export const AgentState = z.discriminatedUnion('status', [
   z.object({ status: z.literal('queued') }),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Usage } from '../usage.ts';
+import { Usage } from './usage.ts';
 import { PermissionMode } from './approval.ts';
 import { Effort, ModelChoice } from './model.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Usage } from '../usage.ts';
+import { Usage } from './usage.ts';
 import { AccountRow } from './account.ts';
 import { AgentRow } from './agent.ts';
 import { ApprovalGroup } from './approval.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Usage } from '../usage.ts';
+import { Usage } from './usage.ts';
 import { AgentRow } from './agent.ts';
 import { ModelChoice, Pause } from './model.ts';
 import { ScriptError } from './workflow.ts';
