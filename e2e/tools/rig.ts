@@ -28,7 +28,6 @@ export interface RigOptions {
 }
 
 export type Rig = ReturnType<typeof createRig>;
-export type RigAgent = Awaited<ReturnType<Rig['agent']>>;
 
 /** Real tools under real permissions, in a throw-away project. Every host name resolves to this machine. */
 export function createRig({ files = {}, allow = [], deny = [], below = '', ...options }: RigOptions = {}) {

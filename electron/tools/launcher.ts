@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import { signalProcess } from './process-tree.ts';
 
 const IDLE_MS = 5000;
+const SLICE_CHARS = 4096;
 
 interface Job {
   program: string;
@@ -53,9 +54,12 @@ async function launchFromShell({ program, args, cwd, onLine, signal }: Job): Pro
     else if (!signal.aborted) resolve(Number(line.slice(marker.length)));
   });
   const onData = (text: string) => {
-    onText(text);
-    // Node would hand over many full chunks in one go, and each line can cost a permission check.
+    if (signal.aborted) return;
+    // Each line can cost a permission check, so a flood is taken a slice at a time.
     shell.stdout.pause();
+    const cut = text.indexOf('\n', SLICE_CHARS) + 1 || text.length;
+    if (cut < text.length) shell.stdout.unshift(text.slice(cut), 'utf8');
+    onText(text.slice(0, cut));
     setImmediate(() => shell.stdout.resume());
   };
   const onClose = () => resolve(null);

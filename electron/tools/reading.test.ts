@@ -127,3 +127,9 @@ test('a row names what a call acts on', () => {
   expect(toolTarget('Bash', { description: 'Test', command: 'npm test\nmore' }, '/p')).toBe('npm test');
   expect(toolTarget('Read', 'nonsense', '/p')).toBe('');
 });
+
+test('a long list of files arrives whole', async () => {
+  const names = Array.from({ length: 600 }, (_, index) => `é😀${index}`).sort();
+  const agent = await testRig({ files: Object.fromEntries(names.map((name) => [name, ''])) }).agent();
+  expect((await agent.ok('Glob', { pattern: '*' })).split('\n')).toEqual(names);
+});
