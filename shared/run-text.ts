@@ -5,8 +5,9 @@ export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+/** A stopped agent did not finish. */
 export function finishedCount(counts: AgentCounts): number {
-  return counts.done + counts.failed + counts.stopped;
+  return counts.done + counts.failed;
 }
 
 /** Whether its script is still under way, though perhaps paused. */

@@ -1,13 +1,14 @@
+import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { useEffect, useState, type MouseEvent } from 'react';
 import { countOf } from '../../../shared/format.ts';
 import type { ApprovalAnswer, ApprovalGroup, ApprovalRequest } from '../../../shared/protocol/approval.ts';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 import { useSubmit } from '../../state/use-submit.ts';
-import { Button } from '../../ui/button.tsx';
+import { Button, IconButton } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import styles from './approval.module.css';
-import { Disclosure } from './disclosure.tsx';
+
 import { revealHidden } from './exact-lines.ts';
 import { ExactText } from './exact-text.tsx';
 
@@ -21,31 +22,36 @@ function requesters(requests: ApprovalRequest[]): string {
   return names.slice(0, NAMED_REQUESTERS).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-/** Each distinct command or diff once, with who asks for it. */
+/** Each distinct command or diff in turn, with who asks for it. */
 function Requests({ requests }: { requests: ApprovalRequest[] }) {
   const distinct = [...Map.groupBy(requests, ({ detail }) => `${detail.target}\n${detail.text}`).values()];
+  const [page, setPage] = useState(0);
+  const index = Math.min(page, distinct.length - 1);
+  const alike = distinct[index] ?? [];
+  const detail = alike[0]?.detail;
+  if (!detail) return null;
+  const who = requesters(alike);
+  const targetIsShown = detail.text.includes(detail.target);
+  const turn = (step: number) => () => setPage((index + step + distinct.length) % distinct.length);
   return (
-    <div className={styles.requests}>
-      {distinct.map((alike, index) => {
-        const [first] = alike;
-        if (!first) return null;
-        const { target, text, kind } = first.detail;
-        const who = requesters(alike);
-        return (
-          <Disclosure
-            key={first.id}
-            startOpen={index === 0}
-            summary={
-              <>
-                <b title={who}>{who}</b> <span>{target !== who && revealHidden(target)}</span>
-              </>
-            }
-          >
-            <ExactText text={text} diff={kind === 'diff'} />
-          </Disclosure>
-        );
-      })}
-    </div>
+    <>
+      <div className={styles.pager}>
+        <p title={who}>From {who}</p>
+        {distinct.length > 1 && (
+          <>
+            <IconButton label="Previous request" icon={ChevronLeft} onClick={turn(-1)} />
+            <span>
+              {index + 1} of {distinct.length}
+            </span>
+            <IconButton label="Next request" icon={ChevronRight} onClick={turn(1)} />
+          </>
+        )}
+      </div>
+      <div key={index} className={styles.request} role="group" aria-label="What it would do" tabIndex={0}>
+        {!targetIsShown && <p className={styles.scope}>{revealHidden(detail.target)}</p>}
+        <ExactText text={detail.text} diff={detail.kind === 'diff'} />
+      </div>
+    </>
   );
 }
 
@@ -72,6 +78,7 @@ export function ApprovalCard({
   const armed = useArmed();
   const runId = requests[0]?.requester.runId;
   const runName = useApp((state) => state.runs.get(runId ?? '')?.name);
+  const forNow = runId ? 'For this run' : 'For this conversation';
   const answerWith = (answer: ApprovalAnswer) => (event: MouseEvent) => {
     // The second click of a double click lands on whichever card has moved up.
     if (event.detail > 1) return;
@@ -112,9 +119,7 @@ export function ApprovalCard({
         <Button variant="primary" title={`Allow ${countOf(requests.length, 'request')}`} onClick={answerWith('once')}>
           Once
         </Button>
-        {rules.length > 0 && (
-          <Button onClick={answerWith('run')}>{runId ? 'For this run' : 'For this conversation'}</Button>
-        )}
+        {rules.length > 0 && <Button onClick={answerWith('run')}>{forNow}</Button>}
         {rules.length > 0 && <Button onClick={answerWith('always')}>Always</Button>}
         <Button variant="danger" onClick={answerWith('deny')}>
           Deny
@@ -122,8 +127,8 @@ export function ApprovalCard({
       </fieldset>
       {rules.length > 0 && (
         <p className={styles.scope}>
-          The middle two allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project until you
-          revoke it in Settings.
+          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project until
+          you revoke it in Settings.
         </p>
       )}
     </article>

@@ -12,13 +12,5 @@ test('a changed line that looks like a file header still shows as a change', () 
   const diff = ['--- a/x.sql', '+++ b/x.sql', '@@ -1,2 +1,2 @@', '--- old', '+++ new', ' same', '--- a/y.sql', ''].join(
     '\r\n',
   );
-  expect(exactLines(diff, true).map(({ kind }) => kind)).toEqual([
-    'file',
-    'file',
-    'hunk',
-    'removed',
-    'added',
-    'plain',
-    'file',
-  ]);
+  expect(exactLines(diff, true).map(({ kind }) => kind)).toEqual(['file', 'hunk', 'removed', 'added', 'plain', 'file']);
 });

@@ -13,7 +13,7 @@ export function revealHidden(text: string): string {
 /** A hunk's own counts say where it ends, since a removed line may itself look like a file header. */
 function diffLines(lines: string[]): ExactLine[] {
   let [removals, additions] = [0, 0];
-  return lines.flatMap((text): ExactLine[] => {
+  return lines.flatMap((text, index): ExactLine[] => {
     if (removals > 0 || additions > 0) {
       if (!/^[+\\]/.test(text)) removals--;
       if (!/^[-\\]/.test(text)) additions--;
@@ -22,7 +22,9 @@ function diffLines(lines: string[]): ExactLine[] {
     const hunk = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(text);
     if (hunk) [removals, additions] = [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)];
     if (/^(=+$|Index: |index [\da-f]+\.\.)/.test(text)) return [];
-    return [{ kind: hunk ? 'hunk' : 'file', text }];
+    // The two lines that name one file are shown as its path.
+    if (text.startsWith('--- a/') && lines[index + 1] === `+++ b/${text.slice(6)}`) return [];
+    return [{ kind: hunk ? 'hunk' : 'file', text: text.replace(/^\+\+\+ b\//, '') }];
   });
 }
 

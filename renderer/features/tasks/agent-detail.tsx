@@ -8,7 +8,7 @@ import { totalTokens } from '../../../shared/usage.ts';
 import { useApp } from '../../state/app-store.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Disclosure } from '../approvals/disclosure.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import { isActive, isFinished } from './agent-list.ts';
 import { useNow } from './clock.ts';
 import styles from './detail.module.css';
@@ -40,8 +40,7 @@ function AgentHeader({ run, agent }: AgentProps) {
     agent.phase,
     agent.model,
     agentDuration(agent, now),
-    tokens > 0 && `${formatTokens(tokens)} tokens`,
-    tokens > 0 && formatCost(agent.usage),
+
     agent.attempt > 1 && `attempt ${agent.attempt}`,
   ];
   return (
@@ -68,7 +67,15 @@ function AgentHeader({ run, agent }: AgentProps) {
         <b>{MARK_WORDS[agentMark(agent)]}</b>
         <span>{facts.filter(Boolean).join(' · ')}</span>
       </p>
-      {tokens > 0 && <p className={styles.meta}>{usageBreakdown(agent.usage)}</p>}
+      {tokens > 0 && (
+        <p className={styles.meta}>
+          <b>
+            {formatCost(agent.usage)} · {formatTokens(tokens)} tokens
+          </b>
+          <br />
+          {usageBreakdown(agent.usage)}
+        </p>
+      )}
     </div>
   );
 }

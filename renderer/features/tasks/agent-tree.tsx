@@ -1,14 +1,4 @@
-import { defaultRangeExtractor, useVirtualizer, type Range } from '@tanstack/react-virtual';
-import {
-  useCallback,
-  useEffect,
-  useEffectEvent,
-  useRef,
-  type ComponentProps,
-  type CSSProperties,
-  type KeyboardEvent,
-  type RefObject,
-} from 'react';
+import { useRef, type ComponentProps, type CSSProperties, type KeyboardEvent } from 'react';
 import { formatDuration } from '../../../shared/format.ts';
 import type { RunRow } from '../../../shared/protocol/run.ts';
 import { useApp } from '../../state/app-store.ts';
@@ -22,6 +12,7 @@ import { treeMove, type TreeMove } from './tree-keys.ts';
 import { AgentCells, GroupCells, rowName } from './tree-cells.tsx';
 import type { TreeRow } from './tree-rows.ts';
 import styles from './tree.module.css';
+import { useRowWindow } from './use-row-window.ts';
 import { ROW_HEIGHT, useSteadyRows } from './use-steady-rows.ts';
 
 const rowId = (key: string) => `row-${encodeURIComponent(key.toWellFormed())}`;
@@ -33,34 +24,11 @@ function applyMove({ do: action, row }: TreeMove): void {
   } else if (action === 'open' || usePane.getState().agentId !== null) openAgent(row.agent.id);
 }
 
-/** Mounts only the rows in view and the active one, which it scrolls to whenever it changes. */
-function useRowWindow(scroller: RefObject<HTMLElement | null>, rows: TreeRow[]) {
-  const activeKey = usePane((state) => state.activeKey);
-  const activeIndex = activeKey === null ? -1 : rows.findIndex(({ key }) => key === activeKey);
-  const rangeExtractor = useCallback(
-    (range: Range) =>
-      [...new Set([...defaultRangeExtractor(range), activeIndex])].filter((index) => index >= 0).sort((a, b) => a - b),
-    [activeIndex],
-  );
-  // oxlint-disable-next-line react/incompatible-library -- The React Compiler is not in use.
-  const virtualizer = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 6,
-    rangeExtractor,
-    useFlushSync: false,
-  });
-  const showActive = useEffectEvent(() => activeIndex >= 0 && virtualizer.scrollToIndex(activeIndex));
-  useEffect(() => void showActive(), [activeKey]);
-  return { activeIndex, indexes: virtualizer.getVirtualIndexes() };
-}
-
 function Columns({ lengthMs }: { lengthMs: number }) {
   return (
     <div className={styles.columns} aria-hidden>
       <span className={styles.label}>Agent</span>
-      <span className={styles.activity} />
+      <span className={styles.activity}>Activity</span>
       <span className={styles.timeline}>
         <span>0:00</span>
         <span>{formatDuration(lengthMs)}</span>
@@ -75,7 +43,7 @@ function Columns({ lengthMs }: { lengthMs: number }) {
 export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: AgentList; rows: TreeRow[] }) {
   const scroller = useRef<HTMLDivElement>(null);
   const { rows, onPointerMove, release } = useSteadyRows(scroller, newest);
-  const { activeIndex, indexes } = useRowWindow(scroller, rows);
+  const { activeIndex, pinnedIndex, indexes } = useRowWindow(scroller, rows);
   const ticking = useApp((state) => state.connected) && run.status === 'running';
   const maximised = useView((view) => view.paneMaximised);
   const now = useNow(ticking && maximised);
@@ -91,7 +59,7 @@ export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: 
   }
 
   return (
-    <div className={styles.frame} data-timeline={maximised}>
+    <div className={styles.frame} data-timeline={maximised} data-by-error={rows[0]?.kind === 'error'}>
       {span && <Columns lengthMs={span.lengthMs} />}
       <div
         ref={scroller}
@@ -112,7 +80,7 @@ export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: 
                 <Item
                   key={row.key}
                   row={row}
-                  index={index}
+                  top={index === pinnedIndex ? null : index * ROW_HEIGHT}
                   active={row === active}
                   run={run}
                   onClick={() => applyMove(treeMove(rows, index, 'Enter') ?? { do: 'activate', row })}
@@ -134,19 +102,21 @@ export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: 
 
 interface ItemProps extends ComponentProps<'div'> {
   row: TreeRow;
-  index: number;
+  /** `null` pins it above the rows that scroll by. */
+  top: number | null;
   active: boolean;
   run: RunRow;
 }
 
-function Item({ row, index, active, run, ...rest }: ItemProps) {
+function Item({ row, top, active, run, ...rest }: ItemProps) {
   return (
     <div
       id={rowId(row.key)}
       role="treeitem"
       className={styles.row}
       data-kind={row.kind}
-      style={{ top: index * ROW_HEIGHT }}
+      data-pinned={top === null}
+      style={{ top: top ?? 0 }}
       aria-label={rowName(row, run)}
       aria-level={row.kind === 'agent' ? 2 : 1}
       aria-posinset={row.position}

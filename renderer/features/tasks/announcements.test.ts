@@ -4,13 +4,11 @@ import { announcement } from './announcements.ts';
 
 const running = sampleRun({ status: 'running', phases: [samplePhase('Find', { total: 1 }), samplePhase('Audit')] });
 
-test('phases, approvals and endings are announced', () => {
+test('phases and endings are announced', () => {
   expect(announcement(running, { ...running, phases: [samplePhase('Audit', { total: 9 })] })).toBe(
     'audit: Audit started.',
   );
-  expect(announcement(running, { ...running, counts: sampleCounts({ needApproval: 2 }) })).toBe(
-    'audit: 2 agents waiting for approval.',
-  );
+
   expect(announcement(running, sampleRun({ failureCount: 3 }))).toBe('audit: Done, 3 failed.');
 });
 

@@ -1,4 +1,3 @@
-import { countOf } from '../../../shared/format.ts';
 import type { RunRow } from '../../../shared/protocol/run.ts';
 import { runStatusText } from '../../../shared/run-text.ts';
 
@@ -7,13 +6,10 @@ export function currentPhase(run: RunRow): string | undefined {
   return run.phases.findLast(({ counts }) => counts.total > 0)?.title;
 }
 
-/** What a screen reader is told of a change to a run: phases, approvals and endings, never tokens or one agent. */
+/** What a screen reader is told of a change to a run: phases and endings, never tokens or one agent. */
 export function announcement(before: RunRow | undefined, run: RunRow): string | null {
   if (!before) return run.status === 'running' ? `${run.name} started.` : null;
   if (before.status !== run.status) return `${run.name}: ${runStatusText(run)}.`;
-  if (before.counts.needApproval === 0 && run.counts.needApproval > 0) {
-    return `${run.name}: ${countOf(run.counts.needApproval, 'agent')} waiting for approval.`;
-  }
   const phase = currentPhase(run);
   return phase && phase !== currentPhase(before) ? `${run.name}: ${phase} started.` : null;
 }

@@ -9,7 +9,7 @@ import { useSubmit } from '../../state/use-submit.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogActions } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Disclosure } from '../approvals/disclosure.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import { ExactText } from '../approvals/exact-text.tsx';
 import styles from './detail.module.css';
 import { Empty } from './empty.tsx';
@@ -164,9 +164,12 @@ export function ChangesTab({ run }: { run: RunRow }) {
       )}
       <div className={styles.scroll}>
         <ul className={styles.changeList} aria-label="Changes">
-          {list.data.slice(0, shown).map((change) => (
-            <ChangeItem key={change.id} runId={run.id} change={change} onStep={onStep} />
-          ))}
+          {list.data
+            .toSorted((a, b) => a.agentId - b.agentId)
+            .slice(0, shown)
+            .map((change) => (
+              <ChangeItem key={change.id} runId={run.id} change={change} onStep={onStep} />
+            ))}
         </ul>
         {list.data.length > shown && (
           <Button variant="quiet" onClick={() => setShown(shown + PAGE_SIZE)}>

@@ -12,7 +12,7 @@ import styles from './tree.module.css';
 const MAX_HEIGHT = 120;
 
 /** Calm states are faint, so that the few cells that matter stand out. */
-const OPACITY: Record<string, number> = { queued: 0.22, paused: 0.22, reused: 0.55, done: 0.6 };
+const OPACITY: Record<string, number> = { queued: 0.22, paused: 0.22, stopped: 0.45, reused: 0.55, done: 0.6 };
 const FILTERED_OUT_OPACITY = 0.1;
 
 function paint(

@@ -6,12 +6,17 @@ import { agentKey, filterAgents, isFiltered, NO_FILTER, phaseKey } from './tree-
 
 export const PANE_ID = 'background-tasks';
 
-/** Makes a change, then focuses the first of `selectors` that is on screen, so that focus is never left on nothing. */
-export function moveFocus(change: () => void, ...selectors: string[]): void {
-  flushSync(change);
+/** Focuses the first of `selectors` that is on screen, or else the pane. */
+export function focusFirst(...selectors: string[]): void {
   const pane = document.getElementById(PANE_ID);
   const targets = selectors.flatMap((selector) => [...(pane?.querySelectorAll<HTMLElement>(selector) ?? [])]);
   (targets.find((target) => target.checkVisibility({ visibilityProperty: true })) ?? pane)?.focus();
+}
+
+/** Draws a change at once, so that the focus can go to what it shows. */
+export function moveFocus(change: () => void, ...selectors: string[]): void {
+  flushSync(change);
+  focusFirst(...selectors);
 }
 
 export function enterRun(runId: string): void {

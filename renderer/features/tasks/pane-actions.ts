@@ -27,7 +27,9 @@ export function stopRun(run: RunRow): void {
 }
 
 export function stopAgent(run: RunRow, agent: AgentRow): void {
-  if (isLive(run) && !isFinished(agent)) attempt(call('agent.stop', { runId: run.id, agentId: agent.id }));
+  if (!isLive(run)) return;
+  if (isFinished(agent)) showToast('This agent has already ended. To stop the run, use Stop.');
+  else attempt(call('agent.stop', { runId: run.id, agentId: agent.id }));
 }
 
 export function restartAgent(run: RunRow, agent: AgentRow): void {

@@ -19,7 +19,8 @@ const CAP_HEADROOM = 1.25;
 function CapChoices({ run, pause }: { run: RunRow; pause: Pause }) {
   const [cap, setCap] = useState(() => String(Math.ceil(Math.max(run.projectedUsd ?? 0, run.capUsd) * CAP_HEADROOM)));
   const [model, setModel] = useState<ModelChoice | null>({ model: 'haiku' });
-  const phase = pause.phase ?? run.phases.find(({ counts }) => finishedCount(counts) < counts.total)?.title;
+  const phase =
+    pause.phase ?? run.phases.find(({ counts }) => finishedCount(counts) + counts.stopped < counts.total)?.title;
   const resume = (change: Omit<Resume, 'runId'>) => attempt(call('run.resume', { runId: run.id, ...change }));
   return (
     <div className={styles.choices}>

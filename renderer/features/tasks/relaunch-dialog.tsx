@@ -55,8 +55,9 @@ interface FormProps {
 }
 
 function RelaunchForm({ run, start, source, onClose }: FormProps) {
-  // An edit made in the user's own editor is offered, and shown as a diff, only where they asked to edit.
-  const [script, setScript] = useState((start.edit && source.onDisk) || source.script);
+  // An edit made in the user's own editor is taken up, as a diff, unless they asked only for some agents.
+  const editing = start.edit ?? (source.onDisk !== null && !start.retryFailed && !start.force);
+  const [script, setScript] = useState((editing && source.onDisk) || source.script);
   const [force, setForce] = useState(start.force ?? []);
   const { busy, error, submit } = useSubmit();
   const relaunch = {
@@ -69,7 +70,7 @@ function RelaunchForm({ run, start, source, onClose }: FormProps) {
   const problem = error ?? preview.error;
   return (
     <>
-      {start.edit && (
+      {editing && (
         <div className={styles.editor}>
           <ScriptEditor
             value={script}

@@ -6,7 +6,7 @@ import { resultMarkdown } from '../../../shared/result-markdown.ts';
 import { groupFailures, isLive } from '../../../shared/run-text.ts';
 import { attempt } from '../../state/toasts.ts';
 import { Button } from '../../ui/button.tsx';
-import { Disclosure } from '../approvals/disclosure.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import styles from './detail.module.css';
 import { Empty } from './empty.tsx';
 import { LongText } from './long-text.tsx';
@@ -87,6 +87,7 @@ export function ResultTab({ run }: { run: RunRow }) {
             title="Denied, with the rule that would allow each"
             items={report.denials.map(({ label, rule }) => ({ label, message: rule }))}
           />
+          {report.failures.length + report.denials.length > 0 && <h4>Result</h4>}
           {report.status === 'completed' ? (
             <Result result={report.result} />
           ) : (

@@ -6,9 +6,16 @@ export function RunAnnouncer() {
   const [text, setText] = useState('');
   useEffect(
     () =>
-      useApp.subscribe(({ runs }, before) => {
-        if (runs === before.runs) return;
-        const news = [...runs.values()].flatMap((run) => announcement(before.runs.get(run.id), run) ?? []);
+      useApp.subscribe(({ runs, launches, approvals }, before) => {
+        const isNew =
+          (earlier: { id: string }[]) =>
+          ({ id }: { id: string }) =>
+            !earlier.some((other) => other.id === id);
+        const news = [
+          ...[...runs.values()].flatMap((run) => announcement(before.runs.get(run.id), run) ?? []),
+          ...launches.filter(isNew(before.launches)).map(({ meta }) => `Workflow ${meta.name} needs approval.`),
+          ...approvals.filter(isNew(before.approvals)).map(({ title }) => `Approval needed: ${title}.`),
+        ];
         if (news.length > 0) setText(news.join(' '));
       }),
     [],

@@ -43,7 +43,7 @@ export function RunCard({ runId }: { runId: string }) {
               {phase && ` · ${phase}`}
             </span>
           </p>
-          <RunFacts run={run} withCost />
+          <RunFacts run={run} show={['tokens', 'cost']} />
         </div>
         {isLive(run) && (
           <div className={styles.progress}>

@@ -24,7 +24,7 @@ function Elapsed({ run }: { run: RunRow }) {
 }
 
 /** Is it moving, what failed, and what has it cost, in one line. */
-export function RunFacts({ run, withCost = false }: { run: RunRow; withCost?: boolean }) {
+export function RunFacts({ run, show }: { run: RunRow; show: ('tokens' | 'cost')[] }) {
   const starting = run.status === 'running' && run.counts.total === 0;
   return (
     <span className={styles.facts}>
@@ -35,15 +35,11 @@ export function RunFacts({ run, withCost = false }: { run: RunRow; withCost?: bo
           · <span data-tone="red">{formatCount(run.failureCount)} failed</span>
         </>
       )}
-      {run.rehearsal ? (
-        ' · Rehearsal'
-      ) : (
-        <>
-          {' '}
-          · <span title={usageBreakdown(run.usage)}>{formatTokens(totalTokens(run.usage))} tokens</span>
-        </>
+      {run.rehearsal && ' · Rehearsal'}
+      {!run.rehearsal && show.includes('tokens') && (
+        <span title={usageBreakdown(run.usage)}> · {formatTokens(totalTokens(run.usage))} tokens</span>
       )}
-      {withCost && !run.rehearsal && ` · ${formatCost(run.usage)}`} · <Elapsed run={run} />
+      {!run.rehearsal && show.includes('cost') && ` · ${formatCost(run.usage)}`} · <Elapsed run={run} />
     </span>
   );
 }
@@ -56,6 +52,11 @@ export function SpendBar({ run }: { run: RunRow }) {
   const tone = Math.max(projectedUsd ?? 0, usage.costUsd) > capUsd ? 'amber' : 'muted';
   return (
     <div className={styles.spend}>
+      {run.large && isLive(run) && (
+        <span className={styles.large} data-tone="amber" title="Many agents or tokens. The cap still applies.">
+          Large workflow
+        </span>
+      )}
       <span className={styles.bar} aria-hidden>
         {usage.costUsd > 0 && <span data-tone={tone} style={{ width: share(usage.costUsd) }} />}
         {projectedUsd !== null && (

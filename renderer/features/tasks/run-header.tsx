@@ -79,12 +79,7 @@ export function RunHeader({ run }: { run: RunRow }) {
         </fieldset>
       </div>
       <p className={styles.summary}>
-        <b>{runStatusText(run)}</b> <RunFacts run={run} />
-        {run.large && isLive(run) && (
-          <span className={styles.large} data-tone="amber" title="Many agents or tokens. The cap still applies.">
-            Large workflow
-          </span>
-        )}
+        <b>{runStatusText(run)}</b> <RunFacts run={run} show={['tokens']} />
       </p>
       {!run.rehearsal && <SpendBar run={run} />}
     </div>

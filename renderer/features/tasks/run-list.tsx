@@ -18,7 +18,7 @@ import { StatusIcon } from './status-icon.tsx';
 const EXAMPLE = 'Use a workflow to check every source file for error handling that hides failures';
 const PAGE_SIZE = 20;
 
-const RunItem = memo(function RunItem({ runId }: { runId: string }) {
+const RunItem = memo(function RunItem({ runId, first }: { runId: string; first: boolean }) {
   const run = useApp((state) => state.runs.get(runId));
   const projectPath = useApp((state) => state.project?.path);
   const selected = useView((view) => view.selectedRunId === runId);
@@ -30,6 +30,7 @@ const RunItem = memo(function RunItem({ runId }: { runId: string }) {
         className={styles.run}
         data-run-id={runId}
         aria-current={selected}
+        tabIndex={first ? 0 : -1}
         title={run.description}
         onClick={() => enterRun(runId)}
       >
@@ -37,7 +38,7 @@ const RunItem = memo(function RunItem({ runId }: { runId: string }) {
         <span className={styles.name}>{run.name}</span>
         <span className={styles.status}>{runStatusText(run)}</span>
         <span className={styles.line}>
-          <RunFacts run={run} withCost />
+          <RunFacts run={run} show={['cost']} />
         </span>
         <span className={styles.line}>
           <span className={styles.when}>
@@ -124,8 +125,8 @@ export function RunList() {
           onPointerLeave={release}
           onClick={release}
         >
-          {rows.map(({ key }) => (
-            <RunItem key={key} runId={key} />
+          {rows.map(({ key }, index) => (
+            <RunItem key={key} runId={key} first={index === 0} />
           ))}
         </ul>
         {rows.length === 0 && (

@@ -57,9 +57,9 @@ function FailureNotice({ run }: { run: RunRow }) {
       {run.failureCount > failed && `${countOf(run.failureCount - failed, 'item')} threw an error in the script. `}
       {run.denialCount > 0 && `${countOf(run.denialCount, 'request')} denied. `}
       {commonest && (
-        <span className={styles.cause}>
-          {commonest.failures.length} × {firstLine(commonest.message, 90)}
-          {others.length > 0 && `, and ${countOf(others.length, 'other error')}`}
+        <span className={styles.cause} title={commonest.message}>
+          {others.length > 0 && 'Most often: '}
+          {firstLine(commonest.message)}
         </span>
       )}
     </Notice>

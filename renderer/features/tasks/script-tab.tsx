@@ -7,7 +7,7 @@ import { attempt } from '../../state/toasts.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { ScriptEditor } from '../../ui/script-editor.tsx';
-import { Disclosure } from '../approvals/disclosure.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import styles from './detail.module.css';
 import { Empty } from './empty.tsx';
 import { LongText } from './long-text.tsx';

@@ -1,5 +1,5 @@
 import { ChevronLeft, Maximize2, Minimize2, X } from 'lucide-react';
-import type { KeyboardEvent } from 'react';
+import { useRef, type KeyboardEvent } from 'react';
 import { actionList } from '../../../shared/actions.ts';
 import { formatCost, formatUsd } from '../../../shared/format.ts';
 import { totalTokens } from '../../../shared/usage.ts';
@@ -13,6 +13,7 @@ import { runPaneAction } from './pane-actions.ts';
 import styles from './pane.module.css';
 import { RunList } from './run-list.tsx';
 import { RunView } from './run-view.tsx';
+import { useKeptFocus } from './use-kept-focus.ts';
 
 function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
   const { target, currentTarget: pane } = event;
@@ -41,8 +42,17 @@ export function TasksPane() {
   const selectedId = useView((view) => view.selectedRunId);
   const runId = useApp((state) => (selectedId !== null && state.runs.has(selectedId) ? selectedId : null));
   const hasRuns = useApp((state) => state.runs.size > 0);
+  const pane = useRef<HTMLElement>(null);
+  useKeptFocus(pane);
   return (
-    <section id={PANE_ID} className={styles.pane} aria-label="Background tasks" tabIndex={-1} onKeyDown={onKeyDown}>
+    <section
+      ref={pane}
+      id={PANE_ID}
+      className={styles.pane}
+      aria-label="Background tasks"
+      tabIndex={-1}
+      onKeyDown={onKeyDown}
+    >
       <div className={styles.header}>
         {runId !== null && (
           <IconButton className={styles.back} label="All runs" icon={ChevronLeft} onClick={showAllRuns} />

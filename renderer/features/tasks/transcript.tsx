@@ -1,7 +1,7 @@
 import { memo } from 'react';
 import { firstLine } from '../../../shared/format.ts';
 import type { TranscriptEntry } from '../../../shared/protocol/agent.ts';
-import { Disclosure } from '../approvals/disclosure.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import styles from './detail.module.css';
 import { LongText } from './long-text.tsx';
 import { StatusIcon } from './status-icon.tsx';

@@ -15,10 +15,11 @@ import type { GroupRow, TreeRow } from './tree-rows.ts';
 import styles from './tree.module.css';
 
 /** A running agent's silence is shown from here, and in amber from the next. */
-const QUIET_AFTER_MS = 5000;
+const QUIET_AFTER_MS = 10_000;
 const WORRYING_AFTER_MS = 60_000;
-/** The end of a label, which for a path is the part that tells it from its neighbours, is never cut. */
-const KEPT_TAIL_LENGTH = 14;
+/** Paths and errors often begin alike, so their ends are never cut. */
+const PATH_TAIL_LENGTH = 14;
+const ERROR_TAIL_LENGTH = 22;
 
 function phaseProgress({ counts }: PhaseRow, run: RunRow): string {
   if (counts.total > 0) return `${formatCount(finishedCount(counts))}/${formatCount(counts.total)}`;
@@ -37,6 +38,18 @@ export function rowName(row: TreeRow, run: RunRow): string {
 export function agentDuration(agent: AgentRow, now: number): string {
   if (agent.startedAt === null) return '';
   return formatDuration((agent.endedAt ?? Math.max(now, agent.activeAt ?? 0)) - agent.startedAt);
+}
+
+/** One line that shortens in the middle. */
+function Shortened({ text, tailLength, className }: { text: string; tailLength: number; className?: string }) {
+  const characters = Array.from(text.replace(/\s+/g, ' '));
+  const cut = Math.max(0, characters.length - tailLength);
+  return (
+    <span className={className} title={text}>
+      <span>{characters.slice(0, cut).join('')}</span>
+      <span>{characters.slice(cut).join('')}</span>
+    </span>
+  );
 }
 
 function UsageCells({ usage }: { usage: Usage }) {
@@ -73,16 +86,16 @@ export const AgentCells = memo(function AgentCells({
   const now = useNow(ticking && isActive(agent));
   const quietMs = agent.state.status === 'running' ? now - (agent.activeAt ?? agent.startedAt ?? now) : 0;
   const text = agentStateText(agent);
-  const cut =
-    Math.max(agent.label.lastIndexOf('/'), 0) &&
-    Math.max(agent.label.lastIndexOf('/'), agent.label.length - KEPT_TAIL_LENGTH);
   return (
     <>
       <StatusIcon mark={agentMark(agent)} />
-      <span className={styles.label} title={agent.label}>
-        <span>{cut ? agent.label.slice(0, cut) : agent.label}</span>
-        {cut > 0 && <span>{agent.label.slice(cut)}</span>}
-      </span>
+      <Shortened
+        className={styles.label}
+        text={agent.label}
+        tailLength={
+          agent.label.includes('/') ? Math.min(PATH_TAIL_LENGTH, agent.label.length - agent.label.lastIndexOf('/')) : 0
+        }
+      />
       <span className={styles.activity} title={text}>
         {quietMs >= QUIET_AFTER_MS && (
           <span data-tone={quietMs >= WORRYING_AFTER_MS ? 'amber' : 'muted'}>Quiet {formatDuration(quietMs)} · </span>
@@ -91,7 +104,7 @@ export const AgentCells = memo(function AgentCells({
       </span>
       {origin !== null && <TimelineCell agent={agent} origin={origin} />}
       <UsageCells usage={agent.usage} />
-      <span className={styles.number}>{agentDuration(agent, now)}</span>
+      <span className={styles.number}>{workedFrom(agent) !== null && agentDuration(agent, now)}</span>
     </>
   );
 });
@@ -102,9 +115,7 @@ export function GroupCells({ row, run }: { row: GroupRow; run: RunRow }) {
     return (
       <>
         <Chevron size={16} aria-hidden />
-        <span className={styles.heading} title={row.message}>
-          {row.message}
-        </span>
+        <Shortened className={styles.error} text={row.message} tailLength={ERROR_TAIL_LENGTH} />
         <span className={styles.count} data-tone="red">
           {countOf(row.count, 'agent')}
         </span>
