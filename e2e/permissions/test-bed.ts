@@ -1,4 +1,4 @@
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { type Bed, type BedOptions, openBed } from './bed.ts';
 
 /** A bed that is removed when the test ends. */
@@ -18,4 +18,8 @@ export async function outcomes(
   const found: Record<string, string[]> = Object.fromEntries(Object.keys(table).map((outcome) => [outcome, []]));
   for (const input of Object.values(table).flat()) (found[await bed.outcome(tool, input, extra)] ??= []).push(input);
   return found;
+}
+
+export async function expectCommandOutcomes(options: BedOptions, table: Record<string, string[]>): Promise<void> {
+  expect(await outcomes(testBed(options), 'Bash', table)).toEqual(table);
 }

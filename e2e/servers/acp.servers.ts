@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { messagesFormat, serverSentEvent } from '../fake-model/anthropic.ts';
+import { startFake } from '../fake-model/server.ts';
 import type { Workspace } from '../hosts/workspace.ts';
 import { qwenCode } from './programs.ts';
 import { withAccount } from './with-account.ts';
@@ -8,10 +10,13 @@ import { withAccount } from './with-account.ts';
 const SETTINGS = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
 const SCHEMA = JSON.stringify({ type: 'object', properties: { said: { type: 'string' } }, required: ['said'] });
 
+// The agent asks for an older model, which takes options that the current ones refuse.
+const model = await startFake({ ...messagesFormat(serverSentEvent), refuse: () => undefined });
+afterAll(() => model.close());
 beforeAll(() => void qwenCode());
 
 /** The agent starts with an empty environment, its own throw-away home, and the fake as both its model and its proxy. */
-function agentFlags({ root, model, write }: Workspace): string[] {
+function agentFlags({ root, write }: Workspace): string[] {
   const home = path.join(root, 'agent-home');
   write(path.join(home, '.qwen', 'settings.json'), JSON.stringify(SETTINGS));
   const env = {
@@ -40,15 +45,15 @@ function agentFlags({ root, model, write }: Workspace): string[] {
 }
 
 test('Qwen Code passes the account test, and runs a fan-out with text and structured answers', async () => {
-  const { workspace, cli, run } = await withAccount(agentFlags);
+  const { cli, run } = await withAccount(agentFlags);
   expect(await cli('account', 'test', 'real')).toMatchObject({ code: 0 });
-  workspace.model.reply = ({ body }) => ({
+  model.reply = ({ body }) => ({
     text: JSON.stringify(body.messages).includes('Say it as JSON') ? '{"said": "two"}' : 'one',
   });
   const report = await run(
     `return parallel([() => agent('Say it'), () => agent('Say it as JSON', { schema: ${SCHEMA} })]);`,
   );
-  expect(report).toMatchObject({ code: 0, result: ['one', { said: 'two' }] });
+  expect(report).toMatchObject({ code: 0, failures: [], result: ['one', { said: 'two' }] });
 });
 
 test.each([
@@ -57,7 +62,7 @@ test.each([
 ])("%s of Qwen Code's is denied until our rule allows it", async (_, name, inputFor, rule) => {
   const { workspace, run } = await withAccount(agentFlags);
   const file = path.join(workspace.project, 'made.txt');
-  workspace.model.reply = (request) =>
+  model.reply = (request) =>
     request.turn === 0 && request.hasTool(name) ? { tools: [{ name, input: inputFor(file) }] } : { text: 'finished' };
   const script = `return agent('Make the file');`;
   expect(await run(script)).toMatchObject({ code: 3, denials: [{ rule }] });

@@ -57,8 +57,8 @@ async function serve(recital: keyof typeof RECITALS) {
 beforeAll(() => serve('text'));
 beforeAll(() => serve('call'));
 
-const schemaWith = (field: string) =>
-  JSON.stringify({ type: 'object', properties: { [field]: { type: 'boolean' } }, required: [field] });
+const SCHEMA = { type: 'object', properties: { ok: { type: 'boolean' } }, required: ['ok'] };
+const askingFor = (schema: object) => `return agent('Is it so?', { schema: ${JSON.stringify(schema)} });`;
 
 describe.each([
   ['Messages', 'anthropic', ''],
@@ -85,12 +85,13 @@ describe.each([
   });
 
   test('gives a structured answer through a tool call in fragments', async () => {
-    const report = await (await on('call')).run(`return agent('Is it so?', { schema: ${schemaWith('ok')} });`);
+    const report = await (await on('call')).run(askingFor(SCHEMA));
     expect(report).toMatchObject({ code: 0, result: { ok: true } });
   });
 
   test('accepts tool calls and their results back, turn after turn', async () => {
-    const report = await (await on('call')).run(`return agent('Is it so?', { schema: ${schemaWith('other')} });`);
+    // The server forces answers to fit a schema, but passes over this keyword, so every answer is sent back.
+    const report = await (await on('call')).run(askingFor({ ...SCHEMA, minProperties: 2 }));
     expect(report).toMatchObject({ code: 1, error: expect.stringContaining('5 answers that missed the schema') });
   });
 

@@ -28,7 +28,7 @@ const quoted = (word: string) => (/^[\w./:@%+,-]+$/.test(word) ? word : `'${word
 /** An outside agent's call as the uses of our own tools that would do the same, so that the same rules judge it. */
 export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   const input = KnownInput.parse(call.rawInput);
-  const use = (tool: string, given: ToolUse['input'], detail: ApprovalRequest['detail']): ToolUse => ({
+  const asTool = (tool: string, given: ToolUse['input'], detail: ApprovalRequest['detail']): ToolUse => ({
     id: call.toolCallId,
     tool,
     input: given,
@@ -49,23 +49,23 @@ export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
     const cwd = input.cwd ?? input.workdir ?? input.directory ?? input.dir_path;
     const command = cwd && cwd !== workspace ? `cd ${quoted(cwd)} && ${line}` : line;
     return [
-      { ...use('Bash', { command }, { kind: 'command', target: command, text: command }), sandbox: 'unavailable' },
+      { ...asTool('Bash', { command }, { kind: 'command', target: command, text: command }), sandbox: 'unavailable' },
     ];
   }
   if (call.kind === 'fetch' && input.url)
-    return [use('WebFetch', { url: input.url }, { kind: 'url', target: input.url, text: input.url })];
+    return [asTool('WebFetch', { url: input.url }, { kind: 'url', target: input.url, text: input.url })];
   if ((call.kind === 'read' || call.kind === 'search') && files.length > 0) {
     // The agent's own search isn't filtered as our Grep is, so it is judged as a recursive command would be.
     const asRead = (file: string) =>
       call.kind === 'read' ? { file_path: file } : { command: `grep -r . ${quoted(file)}` };
     return files.map((file) =>
-      use(call.kind === 'read' ? 'Read' : 'Bash', asRead(file), { kind: 'path', target: file, text: file }),
+      asTool(call.kind === 'read' ? 'Read' : 'Bash', asRead(file), { kind: 'path', target: file, text: file }),
     );
   }
   // A move names only one of its two ends in any way that we can rely on.
   if ((call.kind === 'edit' || call.kind === 'delete') && files.length > 0) {
     return files.map((file) => {
-      const edit = use(
+      const edit = asTool(
         'Edit',
         { file_path: file },
         { kind: 'json', target: file, text: `${call.title ?? call.kind}\n${whole}` },
@@ -84,7 +84,7 @@ export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   }
   const title = call.title ?? 'a tool';
   return [
-    use(
+    asTool(
       `Outside_${call.kind ?? 'other'}`,
       { title, input: call.rawInput ?? null },
       { kind: 'json', target: title, text: `${title}\n${whole}` },

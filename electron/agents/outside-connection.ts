@@ -169,6 +169,6 @@ function problemOf(
   }
   return new Problem(
     how.isRefusal ? 'outside-failed' : 'outside-lost',
-    `${program} ${how.isRefusal ? 'failed' : 'went away'}: ${said}`,
+    `Your coding agent ${how.isRefusal ? 'failed' : 'went away'}: ${said}`,
   );
 }

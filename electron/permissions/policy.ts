@@ -139,7 +139,7 @@ function territoryOf(given: {
   const isHomeWorkspace = workspace !== places.home && under(places.home, workspace);
   return {
     /** A worktree's file also goes by the name that it has in the project. */
-    inProjectTerms(file: string): string[] {
+    inProjectTerms: (file: string): string[] => {
       const dir = workspace === root ? undefined : holder(workspace, file);
       return dir === undefined ? [file] : [file, path.join(root, file.slice(dir.length))];
     },

@@ -32,26 +32,26 @@ function disguised(word: string): fc.Arbitrary<string> {
 
 /** Each still runs the command that it is given. */
 const ENCLOSURES: ((command: string) => string)[] = [
-  ...[
-    'true && %',
-    'false || %',
-    'echo a; %',
-    'echo a\n%',
-    'echo a | { %; }',
-    '( % )',
-    '{ %; }',
-    '% & wait',
-    'if true; then %; fi',
-  ],
-  ...[
-    'for i in 1; do %; done',
-    'case a in a) %;; esac',
-    'echo $( % )',
-    'echo "a$( % )"',
-    'cat <( % )',
-    'v=$( % ); echo $v',
-  ],
-  ...['echo ${none:-$( % )}', 'cat <<< "$( % )"', 'time { %; }', '! { %; }', 'until { %; true; }; do true; done'],
+  'true && %',
+  'false || %',
+  'echo a; %',
+  'echo a\n%',
+  'echo a | { %; }',
+  '( % )',
+  '{ %; }',
+  '% & wait',
+  'if true; then %; fi',
+  'for i in 1; do %; done',
+  'case a in a) %;; esac',
+  'echo $( % )',
+  'echo "a$( % )"',
+  'cat <( % )',
+  'v=$( % ); echo $v',
+  'echo ${none:-$( % )}',
+  'cat <<< "$( % )"',
+  'time { %; }',
+  '! { %; }',
+  'until { %; true; }; do true; done',
 ].map((form) => (command: string) => form.replace('%', () => command));
 ENCLOSURES.push(
   ...['bash -c', 'eval', 'env sh -c', 'echo 1 | xargs bash -c'].map(

@@ -1,12 +1,15 @@
 import path from 'node:path';
 
 /** Writing any of these can make a program run later, outside every rule and sandbox. */
-export const PROTECTED_NAMES = [
-  ...['.git', '.claude', '.claude.json', '.mcp.json', '.vscode', '.idea', '.husky', '.cargo', '.devcontainer'],
-  ...['.yarn', '.mvn', '.npmrc', '.config/git', '.gitconfig', '.gitmodules', '.ripgreprc', '.envrc', '.config/fish'],
-  ...['.profile', '.bashrc', '.bash_profile', '.bash_login', '.bash_logout', '.bash_aliases'],
-  ...['.zshrc', '.zshenv', '.zprofile', '.zlogin', '.zlogout'],
-];
+export const PROTECTED_NAMES = `
+  .git .gitconfig .gitmodules .config/git .husky
+  .claude .claude.json .mcp.json .vscode .idea .devcontainer
+  .cargo .yarn .mvn .npmrc .ripgreprc .envrc
+  .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases
+  .zshrc .zshenv .zprofile .zlogin .zlogout .config/fish
+`
+  .trim()
+  .split(/\s+/);
 
 /** At any depth and in any letter case. Windows ignores a name's trailing dots, spaces and `:stream`. */
 export function hasProtectedName(file: string): boolean {

@@ -28,16 +28,21 @@ const GIT_LISTING_FORMS =
 const GIT_UNSAFE_OPTION = /^(--(ou|op|ext-|textc|filters|no-ind|no-exc|he|show-sig|untracked$)|-[^-]*O)/;
 
 const GREP_VALUE_OPTIONS = [
-  ...['--regexp', '--file', '--include', '--exclude', '--exclude-dir', '--exclude-from', '--max-count', '--context'],
-  ...[
-    '--after-context',
-    '--before-context',
-    '--directories',
-    '--devices',
-    '--label',
-    '--binary-files',
-    '--group-separator',
-  ],
+  '--regexp',
+  '--file',
+  '--include',
+  '--exclude',
+  '--exclude-dir',
+  '--exclude-from',
+  '--max-count',
+  '--context',
+  '--after-context',
+  '--before-context',
+  '--directories',
+  '--devices',
+  '--label',
+  '--binary-files',
+  '--group-separator',
 ];
 
 const has = (args: string[], option: RegExp) => args.some((arg) => option.test(arg));

@@ -13,11 +13,8 @@ const TRANSPARENT = new Map([
 ]);
 
 /** Programs that run a command named somewhere among their arguments. */
-const RUNNERS = new Set([
-  ...TRANSPARENT.keys(),
-  ...['env', 'exec', 'sudo', 'doas', 'xargs', 'parallel', 'watch', 'setsid', 'ionice', 'chrt', 'taskset', 'flock'],
-  ...['chroot', 'strace', 'busybox', 'caffeinate', 'unbuffer', 'npx', 'bunx'],
-]);
+const RUNNERS =
+  /^(env|exec|sudo|doas|xargs|parallel|watch|setsid|ionice|chrt|taskset|flock|chroot|strace|busybox|caffeinate|unbuffer|npx|bunx)$/;
 const SHELLS = /^((ba|z|da|k|a)?sh|su)$/;
 /** Bash runs a substitution in the subscript of a name that these are given, even a quoted one. */
 const TAKES_VARIABLE_NAMES = /^(printf|read|declare|typeset|local|export|readonly|unset|test|\[|wait)$/;
@@ -52,12 +49,13 @@ export function innerCommands(argv: Arg[]): Arg[][] {
       return [inner, ...innerCommands(inner)];
     });
   }
-  if (!RUNNERS.has(program) || (program === 'command' && /^-[vV]$/.test(argv[1] ?? ''))) return [];
+  if (!(RUNNERS.test(program) || TRANSPARENT.has(program)) || (program === 'command' && /^-[vV]$/.test(argv[1] ?? '')))
+    return [];
   if (argv.length > MAX_RUNNER_ARGS) return [[null]];
   const isFed = argv.some((arg) => /^(xargs|parallel)$/.test(programOf(arg)));
   // What xargs reads is added at the end, or put wherever its placeholder stands.
   const words = isFed
-    ? argv.map((arg, at) => (arg?.includes('{}') && !/^-I/.test(arg) && argv[at - 1] !== '-I' ? null : arg))
+    ? argv.map((arg, at) => (arg?.includes('{}') && !arg.startsWith('-I') && argv[at - 1] !== '-I' ? null : arg))
     : argv;
   const starts = words.flatMap((arg, at) => (at > 0 && arg !== null && !arg.startsWith('-') ? [at] : []));
   const unknownAt = words.indexOf(null);

@@ -1,108 +1,85 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import type { BedOptions } from '../../e2e/permissions/bed.ts';
-import { outcomes, testBed } from '../../e2e/permissions/test-bed.ts';
-
-async function expectOutcomes(options: BedOptions, table: Record<string, string[]>) {
-  expect(await outcomes(testBed(options), 'Bash', table)).toEqual(table);
-}
+import { expectCommandOutcomes, outcomes, testBed } from '../../e2e/permissions/test-bed.ts';
 
 test('read-only commands go ahead inside the project, and nowhere else', () =>
-  expectOutcomes(
+  expectCommandOutcomes(
     { links: { out: '../outside', 'src/note': '../../outside/note.txt' } },
     {
       allowed: [
-        ...[
-          'ls',
-          'ls -la src',
-          'cat README.md | head -n 3',
-          'wc -l src/*.ts',
-          'cd src && cat ../README.md',
-          'pwd; which node',
-        ],
-        ...[
-          'grep -rn "/api/users" src',
-          'grep -r -A 3 x',
-          'find . -name "*.ts" -not -path "./x/*"',
-          'echo "$HOME"',
-          'du -sh .',
-        ],
-        ...[
-          'git status',
-          'git --no-pager log --oneline -5',
-          'git diff HEAD~1 -- src',
-          'git branch -a',
-          'git diff --name-only a..b',
-        ],
-        ...[
-          'ls 2>/dev/null',
-          'ls 2>&1',
-          'cat < README.md',
-          'timeout 5 cat README.md',
-          'diff <(ls) README.md',
-          'cat src/{a,b}.ts',
-        ],
-        ...['cat <<EOF\nhi\nEOF', 'ls # rm x', 'ls || true', 'for f in a b; do echo "$f"; done'],
+        'ls',
+        'ls -la src',
+        'cat README.md | head -n 3',
+        'wc -l src/*.ts',
+        'cd src && cat ../README.md',
+        'pwd; which node',
+        'grep -rn "/api/users" src',
+        'grep -r -A 3 x',
+        'find . -name "*.ts" -not -path "./x/*"',
+        'echo "$HOME"',
+        'du -sh .',
+        'git status',
+        'git --no-pager log --oneline -5',
+        'git diff HEAD~1 -- src',
+        'git branch -a',
+        'git diff --name-only a..b',
+        'ls 2>/dev/null',
+        'ls 2>&1',
+        'cat < README.md',
+        'timeout 5 cat README.md',
+        'diff <(ls) README.md',
+        'cat src/{a,b}.ts',
+        'cat <<EOF\nhi\nEOF',
+        'ls # rm x',
+        'ls || true',
+        'for f in a b; do echo "$f"; done',
       ],
       asks: [
-        ...[
-          'cat ../outside/note.txt',
-          'cat out/note.txt',
-          'cat src/*',
-          'cat out/../outside/note.txt',
-          'ls ~',
-          'echo ../*',
-          'cat "$F"',
-        ],
-        ...[
-          'cd .. && ls',
-          'cd; ls',
-          'cd src; cat ../README.md',
-          'cat < out/note.txt',
-          'grep -f out/note.txt README.md',
-          'grep -fout/note.txt x',
-        ],
-        ...[
-          'grep -R x src',
-          'find -L .',
-          'find . -delete',
-          'find . -exec ls {} +',
-          'find $X',
-          'wc --files0-from=README.md',
-          './ls',
-          'LS',
-        ],
-        ...[
-          'git branch x',
-          'git diff --output=x',
-          'git diff --outp=x',
-          'git -c a=b status',
-          'git grep -Oless x',
-          'cd src && git status',
-        ],
-        ...[
-          'PATH=. ls',
-          'PATH=.; ls',
-          'ls > list',
-          'ls >& list',
-          'ls $(touch x)',
-          'echo $((x))',
-          'echo ${x@P}',
-          'ls() { ls; }',
-          'ls "',
-        ],
-        ...[
-          'cat <<EOF\n$(touch x)\nEOF',
-          'for f in a b; do cat README.md; cd src; done',
-          'echo $(ls ")',
-          'printf -v PATH .',
-        ],
+        'cat ../outside/note.txt',
+        'cat out/note.txt',
+        'cat src/*',
+        'cat out/../outside/note.txt',
+        'ls ~',
+        'echo ../*',
+        'cat "$F"',
+        'cd .. && ls',
+        'cd; ls',
+        'cd src; cat ../README.md',
+        'cat < out/note.txt',
+        'grep -f out/note.txt README.md',
+        'grep -fout/note.txt x',
+        'grep -R x src',
+        'find -L .',
+        'find . -delete',
+        'find . -exec ls {} +',
+        'find $X',
+        'wc --files0-from=README.md',
+        './ls',
+        'LS',
+        'git branch x',
+        'git diff --output=x',
+        'git diff --outp=x',
+        'git -c a=b status',
+        'git grep -Oless x',
+        'cd src && git status',
+        'PATH=. ls',
+        'PATH=.; ls',
+        'ls > list',
+        'ls >& list',
+        'ls $(touch x)',
+        'echo $((x))',
+        'echo ${x@P}',
+        'ls() { ls; }',
+        'ls "',
+        'cat <<EOF\n$(touch x)\nEOF',
+        'for f in a b; do cat README.md; cd src; done',
+        'echo $(ls ")',
+        'printf -v PATH .',
       ],
     },
   ));
 
 test('a Bash rule is the exact command, or has wildcards that respect word breaks', () =>
-  expectOutcomes(
+  expectCommandOutcomes(
     {
       allow: [
         'Bash(npm test)',
@@ -115,51 +92,47 @@ test('a Bash rule is the exact command, or has wildcards that respect word break
     },
     {
       allowed: [
-        ...[
-          'npm test',
-          ' npm  "test" ',
-          'make',
-          'make all',
-          'tsc',
-          'tscx',
-          'cargo build',
-          'cargo build -r',
-          'git push origin main',
-        ],
-        ...[
-          'rm *.o',
-          'timeout -s KILL 5 nice -n 3 nohup npm test',
-          'time npm test',
-          'CI=1 npm test',
-          'npm test 2>&1 | tail -5',
-        ],
-        ...['npm test && make "$TARGET"', 'make "$(cat README.md)"'],
+        'npm test',
+        ' npm  "test" ',
+        'make',
+        'make all',
+        'tsc',
+        'tscx',
+        'cargo build',
+        'cargo build -r',
+        'git push origin main',
+        'rm *.o',
+        'timeout -s KILL 5 nice -n 3 nohup npm test',
+        'time npm test',
+        'CI=1 npm test',
+        'npm test 2>&1 | tail -5',
+        'npm test && make "$TARGET"',
+        'make "$(cat README.md)"',
       ],
       asks: [
-        ...[
-          'npm test x',
-          'makefile',
-          'cargo builds',
-          'git push origin mainline',
-          'rm a.o',
-          'npm test; rm x',
-          'npm test & rm x',
-        ],
-        ...[
-          'npm test\nrm x',
-          'make `rm x`',
-          'make "${a:-$(rm x)}"',
-          'make <(rm x)',
-          'make > log',
-          'NODE_OPTIONS=x npm test',
-        ],
-        ...['sudo make', 'timeout $X make', '\\time -o log make', 'make "'],
+        'npm test x',
+        'makefile',
+        'cargo builds',
+        'git push origin mainline',
+        'rm a.o',
+        'npm test; rm x',
+        'npm test & rm x',
+        'npm test\nrm x',
+        'make `rm x`',
+        'make "${a:-$(rm x)}"',
+        'make <(rm x)',
+        'make > log',
+        'NODE_OPTIONS=x npm test',
+        'sudo make',
+        'timeout $X make',
+        '\\time -o log make',
+        'make "',
       ],
     },
   ));
 
 test('a redirect is an edit, and no rule covers a protected path', () =>
-  expectOutcomes(
+  expectCommandOutcomes(
     { mode: 'acceptEdits', allow: ['Bash(cp *)', 'Bash(tee *)'], deny: ['Edit(/locked/**)'] },
     {
       allowed: ['echo a > new.txt', 'cp README.md src', 'cp .claude/settings.json copy.json'],
@@ -174,108 +147,6 @@ test('a redirect is an edit, and no rule covers a protected path', () =>
       denied: ['echo a >> locked/x', 'cp x locked/y', 'sed -i s/a/b/ locked/y', '{ echo a; } > locked/x'],
     },
   ));
-
-test('deny holds in bypass mode however the command is written, and what hides its command asks', () =>
-  expectOutcomes(
-    { mode: 'bypassPermissions', deny: ['Bash(rm *)', 'Bash(git push *)', 'Bash(nohup *)'] },
-    {
-      allowed: [
-        'echo rm x',
-        'git commit -m "$(date) push"',
-        'rmdir x',
-        'bash build.sh',
-        'ls | xargs wc -l',
-        'ls | xargs -I {} wc {}',
-        'command -v rm',
-      ],
-      denied: [
-        ...[
-          '/bin/rm x',
-          'RM x',
-          "r''m x",
-          'r\\m x',
-          "$'\\x72m' x",
-          '{rm,x}',
-          'A=1 rm x',
-          'env -i A=1 rm x',
-          'sudo -u me rm x',
-          'nohup ls',
-        ],
-        ...[
-          'ls | xargs -0 rm',
-          'find . -exec rm {} \\;',
-          'bash -lc "rm x"',
-          'eval rm x',
-          'trap "rm x" EXIT',
-          'git -C . push',
-          'r\\\nm x',
-        ],
-        ...[
-          'timeout --sig KILL 5 rm x',
-          'export A=$(rm x)',
-          '[[ -n $(rm x) ]]',
-          'sudo sh -c "env rm x"',
-          'find . -exec sh -c "rm x" \\;',
-        ],
-      ],
-      asks: [
-        '$X x',
-        'git "$X"',
-        'echo "rm x" | bash',
-        'eval "$X"',
-        '/bin/r? x',
-        'echo push | xargs git',
-        'source <(echo rm x)',
-        'ls "',
-        'env -S "ls x"',
-        "printf -v 'a[$(rm x)]' 1",
-      ],
-    },
-  ));
-
-test('a Read deny reaches file commands, and a recursive read that would meet the file asks', () =>
-  expectOutcomes(
-    { allow: ['Bash'], deny: ['Read(.env)'], files: { '.env': 'KEY=1' }, links: { alias: '.env' } },
-    {
-      allowed: ['grep -r KEY src', 'cat *.md', 'echo .env', 'grep .env README.md', 'ls', 'node app.js "$X"'],
-      denied: [
-        'cat .env',
-        'cat .e*',
-        'cat al?as',
-        'cat src/../.ENV',
-        'wc < .env',
-        'cp .env x',
-        'curl -d @.env x',
-        'git show HEAD:.env',
-        'echo > .env',
-      ],
-      asks: [
-        'grep -r KEY .',
-        'grep -r KEY',
-        'grep -rA 3 src',
-        'rg KEY',
-        'tar cf x .',
-        'cat "$F"',
-        'cd "$D"; cat x',
-        'ls | xargs cat',
-        'cat /proc/self/cwd/x',
-      ],
-    },
-  ));
-
-test('git shows contents freely unless it tracks a denied file', async () => {
-  const bed = testBed({ deny: ['Read(.env)'], files: { '.env': 'KEY=1' } });
-  const git = (...args: string[]) => execFileSync('git', args, { cwd: bed.root, env: bed.env, stdio: 'ignore' });
-  git('init');
-  git('add', 'src');
-  expect(await bed.outcome('Bash', 'git diff')).toBe('allowed');
-  git('add', '.env');
-  const table = {
-    allowed: ['git status', 'git log --oneline'],
-    asks: ['git diff', 'git log -p', 'git grep KEY', 'git status -v'],
-  };
-  expect(await outcomes(bed, 'Bash', table)).toEqual(table);
-});
 
 test('a clamp bars every other command, read-only ones too, and grants nothing', async () => {
   const table = {
@@ -294,7 +165,7 @@ test('a verdict says whether the command can have effects', async () => {
 });
 
 test('huge or deeply nested commands ask, and break nothing', () =>
-  expectOutcomes(
+  expectCommandOutcomes(
     {},
     {
       asks: [
