@@ -56,6 +56,7 @@ function eventsOf(answer: FakeAnswer, usage: FakeUsage, body: MessagesBody): Wir
   const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model: body.model, content: [] };
   const start = { type: 'message_start', message: { ...message, usage: { ...usage, output_tokens: 1 } } };
   if (answer.failsMidway) return [start, { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }];
+  const server_tool_use = answer.found && { web_search_requests: 1 };
   const stop_reason = answer.stop ?? (answer.tools?.length ? 'tool_use' : 'end_turn');
   return [
     start,
@@ -64,12 +65,12 @@ function eventsOf(answer: FakeAnswer, usage: FakeUsage, body: MessagesBody): Wir
       ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
       { type: 'content_block_stop', index },
     ]),
-    { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: usage.output_tokens } },
+    { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: usage.output_tokens, server_tool_use } },
     { type: 'message_stop' },
   ];
 }
 
-function blocksOf({ thinking, text, tools = [], pieces }: FakeAnswer, body: MessagesBody) {
+function blocksOf({ thinking, text, found, tools = [], pieces }: FakeAnswer, body: MessagesBody) {
   const blocks: { content_block: object; deltas: object[] }[] = [];
   if (thinking !== undefined) {
     const signature = signatureAt(body, body.messages.length);
@@ -78,6 +79,13 @@ function blocksOf({ thinking, text, tools = [], pieces }: FakeAnswer, body: Mess
       { type: 'signature_delta', signature },
     ];
     blocks.push({ content_block: { type: 'thinking', thinking: '', signature: '' }, deltas });
+  }
+  if (found) {
+    const id = `srvtoolu_${randomUUID()}`;
+    const content = found.map((url) => ({ type: 'web_search_result', title: 'A page', url }));
+    const deltas = [{ type: 'input_json_delta', partial_json: '{"query":"scripted"}' }];
+    blocks.push({ content_block: { type: 'server_tool_use', id, name: 'web_search', input: {} }, deltas });
+    blocks.push({ content_block: { type: 'web_search_tool_result', tool_use_id: id, content }, deltas: [] });
   }
   if (text !== undefined) {
     const deltas = inPieces(text, pieces).map((piece) => ({ type: 'text_delta', text: piece }));

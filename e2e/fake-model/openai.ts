@@ -106,7 +106,7 @@ function chatEvents(answer: FakeAnswer, usage: FakeUsage, body: OpenaiBody): str
 }
 
 function responseEvents(answer: FakeAnswer, usage: FakeUsage): WireEvent[] {
-  const { text, thinking, tools = [], pieces, stop = '' } = answer;
+  const { text, thinking, found, tools = [], pieces, stop = '' } = answer;
   const start = { type: 'response.created', response: { status: 'in_progress', output: [] } };
   if (answer.failsMidway)
     return [start, { type: 'error', code: 'server_is_overloaded', message: 'The server is overloaded' }];
@@ -117,6 +117,7 @@ function responseEvents(answer: FakeAnswer, usage: FakeUsage): WireEvent[] {
     ...(thinking
       ? [{ type: 'reasoning', summary: [{ type: 'summary_text', text: thinking }], encrypted_content: 'sealed' }]
       : []),
+    ...(found ? [{ type: 'web_search_call', action: { type: 'search', sources: found.map((url) => ({ url })) } }] : []),
     ...(text ? [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] }] : []),
     ...calls,
   ];

@@ -38,6 +38,8 @@ export interface FakeAnswer {
   text?: string;
   thinking?: string;
   tools?: { name: string; input: unknown }[];
+  /** URLs that the provider's own search tool finds, in one search. */
+  found?: string[];
   /** A stop reason of the Messages API. Other formats translate it. */
   stop?: string;
   usage?: Partial<FakeUsage>;

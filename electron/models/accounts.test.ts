@@ -10,7 +10,7 @@ test('only the chosen account is billed, whatever the environment holds', async 
   const env = {
     ANTHROPIC_API_KEY: other.key,
     ANTHROPIC_BASE_URL: other.url,
-    ANTHROPIC_CUSTOM_HEADERS: `x-api-key: ${other.key}`,
+    ANTHROPIC_CUSTOM_HEADERS: `x-api-key: ${other.key}\nAuthorization: Bearer ${other.key}`,
   };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   onTestFinished(() => (vi.unstubAllEnvs(), other.close()));

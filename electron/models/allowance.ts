@@ -28,6 +28,8 @@ const DIMENSIONS = [
 
 /** Left unused, because requests don't arrive in quite the order and at quite the times that they were sent. */
 const HEADROOM = 0.1;
+/** A request that overtook others reads too high, so a reading above our own count moves it only this far. */
+const TRUST_IN_GOOD_NEWS = 0.05;
 
 /** Our copy of one of the provider's token buckets. It limits nothing until a reply has described it. */
 class Bucket {
@@ -57,12 +59,14 @@ class Bucket {
     return (headers) => {
       const [limit = 0, remaining = NaN] = this.#dimension.headers.map((name) => parseFloat(headers.get(name) ?? ''));
       if (!(limit > 0 && remaining >= 0) || taken < this.#takenAtReading) return;
+      const ours = this.#perMs === 0 ? Infinity : this.#levelBy(Date.now());
       this.#takenAtReading = taken;
       this.#perMs = limit / 60_000;
       this.#capacity = Math.min(limit, Math.max(this.#capacity, remaining + amount));
       // The reading is of the moment when this request arrived; later ones have drawn on it since.
-      this.#level = remaining - (this.#taken - taken);
-      this.#levelAt = now;
+      const theirs = remaining - (this.#taken - taken) + (Date.now() - now) * this.#perMs;
+      this.#level = theirs < ours ? theirs : ours + (theirs - ours) * TRUST_IN_GOOD_NEWS;
+      this.#levelAt = Date.now();
     };
   }
 

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -8,6 +8,9 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createRig } from '../../e2e/fake-model/models-rig.ts';
 import { createFetch } from './http.ts';
+
+/** Node can't make a certificate. */
+const testWithOpenssl = test.skipIf(spawnSync('openssl', ['version']).error);
 
 async function listen(server: http.Server): Promise<number> {
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -25,7 +28,7 @@ async function startSecureServer(folder: string) {
   return { port, url: `https://127.0.0.1:${port}`, certFile };
 }
 
-test('an unknown certificate authority is named by Test, and trusted once it is given', async () => {
+testWithOpenssl('an unknown certificate authority is named by Test, and trusted once it is given', async () => {
   const { home, models, account } = await createRig();
   const { url, certFile } = await startSecureServer(home);
   const result = await models.accounts.test({ account: { ...account, baseUrl: url }, key: 'dummy' });
@@ -34,7 +37,7 @@ test('an unknown certificate authority is named by Test, and trusted once it is 
   await expect(createFetch({ NODE_EXTRA_CA_CERTS: `${certFile}.absent` })(url)).rejects.toThrow("can't be read");
 });
 
-test('HTTPS_PROXY is used, but not for a host in NO_PROXY', async () => {
+testWithOpenssl('HTTPS_PROXY is used, but not for a host in NO_PROXY', async () => {
   const { port, url, certFile } = await startSecureServer((await createRig()).home);
   const tunnels: unknown[] = [];
   const proxy = http.createServer().on('connect', (request, socket) => {

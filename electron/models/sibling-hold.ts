@@ -13,8 +13,6 @@ export interface Hold {
   release: () => void;
 }
 
-export type SiblingHold = ReturnType<typeof createSiblingHold>;
-
 /** A cache entry can be read only once the reply that writes it has begun, so one sibling goes first and the rest wait. */
 export function createSiblingHold() {
   const warmUntil = new Map<string, number>();

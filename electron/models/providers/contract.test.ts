@@ -179,8 +179,11 @@ test.each(['anthropic', 'openai'] as const)(
   'a search on %s is a side request with its own tool, and is charged',
   async (provider) => {
     const { models, fake, resolve, context } = await createRig({ provider });
-    fake.reply = ({ prompt, hasTool }) => ({ text: hasTool('web_search') ? `About ${prompt}` : 'no tool' });
-    expect(await models.search('tides', resolve().model, context())).toBe('About tides');
-    expect(models.ledger.ofRun('run').costUsd).toBeGreaterThan(0);
+    fake.reply = ({ prompt, hasTool }) => ({
+      text: hasTool('web_search') ? `About ${prompt}` : 'no tool',
+      found: ['https://example.com/tides'],
+    });
+    expect(await models.search('tides', resolve().model, context())).toMatch(/^About tides\n.*example.com\/tides$/);
+    expect(models.ledger.ofRun('run').costUsd).toBeGreaterThan(0.01);
   },
 );

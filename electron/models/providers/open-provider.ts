@@ -10,7 +10,8 @@ export async function openProvider(credentials: Credentials): Promise<Provider> 
   // A proxy can't reach a server on the user's own machine.
   const fetch = createFetch(account.local ? { ...env, no_proxy: '*' } : env);
   const transport: Transport = { fetch, maxRetries: 0, logLevel: 'off' };
-  const defaultHeaders = account.name === ENVIRONMENT_ACCOUNT ? {} : withoutHeadersIn(env.ANTHROPIC_CUSTOM_HEADERS);
+  const isSaved = account.name !== ENVIRONMENT_ACCOUNT;
+  const defaultHeaders = withoutHeadersIn(env.ANTHROPIC_CUSTOM_HEADERS);
   // The transport times a silent stream, for all SDKs alike.
   const options = { ...transport, defaultHeaders, streamIdleTimeout: null, openTelemetry: false as const };
   switch (account.provider) {
@@ -18,7 +19,8 @@ export async function openProvider(credentials: Credentials): Promise<Provider> 
       const { Anthropic } = await import('@anthropic-ai/sdk');
       // The SDK adds the version, which people often paste as part of the URL.
       const baseURL = account.baseUrl?.replace(/\/v1$/, '') ?? 'https://api.anthropic.com';
-      return messagesProvider(new Anthropic({ ...options, baseURL, apiKey: key }));
+      const headers = isSaved ? { ...defaultHeaders, authorization: `Bearer ${key}` } : {};
+      return messagesProvider(new Anthropic({ ...options, baseURL, apiKey: key, defaultHeaders: headers }));
     }
     case 'bedrock':
       return messagesProvider(await (await import('./bedrock.ts')).bedrockClient(credentials, options));
