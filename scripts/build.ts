@@ -39,15 +39,13 @@ function forNode(input: Record<string, string>, format: 'es' | 'cjs'): InlineCon
 }
 
 const entries = { main: 'electron/main.ts', cli: 'electron/cli.ts', worker: 'electron/script/worker.ts' };
-const present = (input: Record<string, string>) =>
-  Object.fromEntries(Object.entries(input).filter(([, file]) => fs.existsSync(path.join(root, file))));
 
 const parts: Part[] = [
   {
     name: 'engine',
     sources: ['electron', 'shared'],
     outDir: dist,
-    configs: () => [forNode(present(entries), 'es'), forNode({ preload: 'electron/preload.ts' }, 'cjs')],
+    configs: () => [forNode(entries, 'es'), forNode({ preload: 'electron/preload.ts' }, 'cjs')],
   },
   {
     name: 'renderer',

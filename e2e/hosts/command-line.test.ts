@@ -166,7 +166,7 @@ test('an account is set up without the app, and is then the only one billed', as
 
 test('list shows saved workflows, and a broken one with its error', async ({ space, expect }) => {
   space.write('.claude/workflows/probe.js', `${META}return 1`);
-  space.write('.claude/workflows/broken.js', 'const = 1');
+  space.write('.claude/workflows/broken.js', 'export const meta = {');
   const { stdout } = await space.cli(['list']);
   for (const row of [/probe +project +A probe/, /broken +project +Broken/, /audit-folder +bundled/])
     expect(stdout).toMatch(row);

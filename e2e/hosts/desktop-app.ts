@@ -1,13 +1,16 @@
-import type { EventEmitter } from 'node:events';
 import { registerHooks } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { createStandIn } from './stand-in.ts';
 import { APP_ROOT, type Variables, type Workspace } from './workspace.ts';
 
-const PROCESS_EVENTS = ['SIGINT', 'SIGTERM', 'uncaughtExceptionMonitor'];
-const emitter: EventEmitter = process;
+const PROCESS_EVENTS = ['SIGINT', 'SIGTERM', 'uncaughtExceptionMonitor'] as const;
 let launches = 0;
+
+const processListeners = () =>
+  PROCESS_EVENTS.flatMap((name) =>
+    process.listeners(name).map((listener) => ({ name, listener: listener as () => void })),
+  );
 
 export async function until(condition: () => unknown): Promise<void> {
   while (!condition()) await new Promise((resolve) => setTimeout(resolve, 5));
@@ -46,7 +49,7 @@ export type DesktopApp = Awaited<ReturnType<typeof startDesktopApp>>;
 export async function startDesktopApp(workspace: Workspace, options: LaunchOptions = {}) {
   const { appRoot = APP_ROOT, isFirstInstance = true } = options;
   const { electron, system } = createStandIn();
-  const ownListeners = new Set(PROCESS_EVENTS.flatMap((name) => emitter.listeners(name)));
+  const ownListeners = new Set(processListeners().map(({ listener }) => listener));
   system.isFirstInstance = isFirstInstance;
   await loadMain(
     appRoot,
@@ -69,9 +72,7 @@ export async function startDesktopApp(workspace: Workspace, options: LaunchOptio
   async function close(): Promise<void> {
     electron.powerMonitor.emit('shutdown');
     await until(() => system.hasQuit);
-    for (const name of PROCESS_EVENTS) {
-      for (const listener of emitter.listeners(name)) if (!ownListeners.has(listener)) emitter.off(name, listener);
-    }
+    for (const { name, listener } of processListeners()) if (!ownListeners.has(listener)) process.off(name, listener);
   }
   return { electron, system, window, bridge, close };
 }

@@ -32,10 +32,9 @@ async function packageApp(workspace: Workspace): Promise<string> {
 test('the configuration fits electron-builder’s schema, and sets the fuses', async () => {
   const { validateConfiguration } = await import('app-builder-lib/out/util/config/config.js');
   const { DebugLogger } = await import('builder-util');
-  await validateConfiguration(structuredClone(config), new DebugLogger(false));
-  await expect(
-    validateConfiguration({ ...config, asar: undefined, appId: 7 } as object, new DebugLogger(false)),
-  ).rejects.toThrow();
+  const validate = (changes: object) => validateConfiguration({ ...config, ...changes }, new DebugLogger(false));
+  await validate({});
+  await expect(validate({ electronFuses: { misspelt: true } })).rejects.toThrow('electronFuses');
   expect(config.electronFuses).toMatchObject({ runAsNode: false, enableNodeCliInspectArguments: false });
 });
 
