@@ -11,7 +11,7 @@ export function bindActions(): void {
     const press = (event: KeyboardEvent) => {
       event.preventDefault();
       // An open dialog may hold typed text, which leaving its screen would lose.
-      if (!document.querySelector('[role=dialog]')) perform(id);
+      if (!document.querySelector('[role=dialog][data-open]')) perform(id);
     };
     return [[keys.replace('Mod', '$mod'), press] as const];
   });

@@ -4,6 +4,7 @@ import { Chat } from '../features/chat/chat.tsx';
 import { Sidebar } from '../features/conversations/sidebar.tsx';
 import { ProjectNotices } from '../features/start/project-notices.tsx';
 import { TasksPane } from '../features/tasks/tasks-pane.tsx';
+import { focusPane, rescueFocus } from '../state/focus.ts';
 import { useMedia } from '../state/use-media.ts';
 import { compactWindow, narrowWindow, toggleSidebar, useView } from '../state/view-store.ts';
 import styles from './app.module.css';
@@ -22,7 +23,7 @@ function Main({ covered }: { covered: boolean }) {
   const screen = useView((state) => state.screen);
   const Screen = SCREENS[screen];
   return (
-    <main className={styles.main} inert={covered} data-pane>
+    <div className={styles.main} inert={covered} data-pane>
       <TitleBar />
       <ProjectNotices />
       <Boundary key={screen}>
@@ -30,7 +31,7 @@ function Main({ covered }: { covered: boolean }) {
           <Screen />
         </Suspense>
       </Boundary>
-    </main>
+    </div>
   );
 }
 
@@ -39,7 +40,7 @@ function Tasks({ maximised }: { maximised: boolean }) {
   const [widthPx] = useState(useView.getState().paneWidthPx);
   return (
     <Panel id="tasks" defaultSize={widthPx} minSize={MIN_PANEL_PX} groupResizeBehavior="preserve-pixel-size">
-      <div className={styles.tasks} data-maximised={maximised} role={maximised ? 'main' : undefined} data-pane>
+      <div className={styles.tasks} data-maximised={maximised} data-pane>
         {maximised && <h1 className="sr-only">Fanout</h1>}
         <Boundary>
           <TasksPane />
@@ -52,9 +53,12 @@ function Tasks({ maximised }: { maximised: boolean }) {
 function Conversations({ covered }: { covered: boolean }) {
   const narrow = useMedia(narrowWindow);
   const open = useView((state) => (narrow ? state.drawerOpen : state.sidebarOpen));
+  const column = useRef<HTMLDivElement>(null);
+  useEffect(() => (open && narrow ? focusPane(column.current) : rescueFocus()), [open, narrow]);
   if (!open) return null;
   return (
     <div
+      ref={column}
       className={styles.sidebar}
       data-floating={narrow}
       inert={covered}
@@ -76,6 +80,8 @@ export function Workspace() {
     if (compact) useView.setState({ paneOpen: false, paneMaximised: false });
   }, [compact]);
 
+  useEffect(() => rescueFocus(), [paneOpen, maximised]);
+
   function rememberWidth({ tasks }: Record<string, number>, { isUserInteraction }: { isUserInteraction: boolean }) {
     if (!isUserInteraction || !tasks || !group.current) return;
     useView.setState({ paneWidthPx: Math.round((group.current.clientWidth * tasks) / 100) });
@@ -84,7 +90,7 @@ export function Workspace() {
   return (
     <div className={styles.workspace}>
       <Conversations covered={maximised} />
-      <Group elementRef={group} disabled={maximised} onLayoutChanged={rememberWidth}>
+      <Group role="main" elementRef={group} disabled={maximised} onLayoutChanged={rememberWidth}>
         <Panel id="main" minSize={compact ? 0 : MIN_PANEL_PX}>
           <Main covered={maximised} />
         </Panel>

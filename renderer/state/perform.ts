@@ -2,6 +2,7 @@ import type { ActionId } from '../../shared/actions.ts';
 import { useApp } from './app-store.ts';
 import { newConversation } from './chat-store.ts';
 import { call } from './connection.ts';
+import { focusNextPane } from './focus.ts';
 import { attempt } from './toasts.ts';
 import {
   showDialog,
@@ -17,16 +18,6 @@ async function pickFolder(): Promise<void> {
   if (useApp.getState().host !== 'desktop') return showDialog('folder');
   const path = await call('folder.pick', {});
   if (path !== null) await call('project.open', { path });
-}
-
-function focusNextPane(): void {
-  const panes = [...document.querySelectorAll<HTMLElement>('[data-pane]')].filter((pane) => !pane.closest('[inert]'));
-  const next = panes[(panes.findIndex((pane) => pane.contains(document.activeElement)) + 1) % panes.length];
-  const entries = ['textarea, [role=tree]', '[aria-current=true]', 'button:enabled'];
-  entries
-    .map((selector) => next?.querySelector<HTMLElement>(selector))
-    .find(Boolean)
-    ?.focus();
 }
 
 const ANYWHERE: Partial<Record<ActionId, () => void>> = {

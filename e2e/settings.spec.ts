@@ -1,0 +1,67 @@
+import { expect, test } from './fixture.ts';
+import { button, composer, GREET, say } from './screen-steps.ts';
+
+test('settings say where they come from, refuse a bad value, and last over a restart', async ({ fanout }) => {
+  fanout.write('.claude/settings.json', JSON.stringify({ permissions: { deny: ['Read(./secrets/**)'] } }));
+  let page = await fanout.start({ env: { CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS: '4' } });
+  await button(page, 'Settings').click();
+  await expect(page.getByLabel('Agents at once')).toBeDisabled();
+  await expect(page.getByText(/Locked by.*CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS/)).toBeVisible();
+  await expect(page.getByRole('listitem').filter({ hasText: 'Deny rules' })).toContainText(/settings\.json.*secrets/s);
+
+  const cap = () => page.getByRole('textbox', { name: 'Cap for a run' });
+  await cap().fill('-3');
+  await cap().press('Enter');
+  await expect(page.getByRole('alert')).toContainText('Cap for a run');
+  await expect(cap()).toHaveValue('-3');
+  await cap().fill('7.5');
+  await cap().press('Enter');
+  await page.getByRole('combobox', { name: 'Theme' }).selectOption('dark');
+  await expect(page.locator('html')).toHaveAttribute('data-theme', 'dark');
+
+  page = await fanout.restart();
+  await button(page, 'Settings').click();
+  await expect(page.locator('html')).toHaveAttribute('data-theme', 'dark');
+  await expect(cap()).toHaveValue('7.5');
+  await page.getByRole('button', { name: 'Reset: Cap for a run' }).click();
+  await expect(cap()).toHaveValue('25');
+
+  await page.getByRole('switch', { name: 'Turn workflows off' }).click();
+  await button(page, 'Start a conversation').click();
+  await expect(page.getByText('Workflows are turned off')).toBeVisible();
+  await composer(page).fill('ultracode');
+  await expect(button(page, 'Dismiss the keyword')).toBeHidden();
+  await expect(button(page, 'Ultracode')).toBeHidden();
+});
+
+test('a broken settings file is named and holds runs back; once mended, what it allows waits for trust', async ({
+  fanout,
+}) => {
+  fanout.write('.claude/workflows/greet.js', GREET);
+  fanout.write('.claude/settings.json', '{ "permissions": ');
+  const page = await fanout.start();
+  await expect(page.getByRole('alert')).toContainText(/No run starts.*settings\.json/s);
+  await say(page, '/greet');
+  await expect(page.getByRole('alert').filter({ hasText: 'settings.json' })).toHaveCount(2);
+  expect(fanout.model.requests).toEqual([]);
+
+  fanout.write('.claude/settings.json', JSON.stringify({ permissions: { allow: ['Bash(npm test)'] } }));
+  await button(page, 'Review settings').click();
+  await expect(page.getByText('This folder asks for')).toBeVisible();
+  await button(page, 'Trust this folder').click();
+  await expect(button(page, 'Stop trusting')).toBeVisible();
+});
+
+test('a stored account takes over from the environment’s, until it is removed', async ({ fanout }) => {
+  const page = await fanout.start();
+  await page.getByRole('button', { name: 'Account: environment' }).click();
+  await button(page, 'Add an account').click();
+  await page.getByRole('textbox', { name: 'Name' }).fill('Team');
+  await page.getByLabel('API key').fill(fanout.model.key);
+  await page.getByLabel('Address').fill(fanout.model.url);
+  await button(page, 'Save').click();
+  await expect(button(page, 'Account: Team')).toBeVisible();
+  await button(page, 'Remove Team').click();
+  await button(page, 'Remove').click();
+  await expect(button(page, 'Account: environment')).toBeVisible();
+});
