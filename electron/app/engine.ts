@@ -4,12 +4,14 @@ import { createDispatch } from './dispatch.ts';
 import { createFeed } from './feed.ts';
 import { followOtherProcesses } from './follow.ts';
 import { createHandlers } from './handlers.ts';
+import { keepHeapSmall } from './heap.ts';
 import { createServices, type EngineOptions } from './services.ts';
 
 export type Engine = ReturnType<typeof createEngine>;
 
 /** All of Fanout but its window: what each host starts. Throws a `Problem` if the store or the project can't be opened. */
 export function createEngine(options: EngineOptions) {
+  keepHeapSmall();
   const feed = createFeed(onFault);
   const services = createServices(options, feed.publish);
   const { db, places, models, projects, runPorts, runs, chat } = services;

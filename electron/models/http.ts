@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import { Problem } from '../../shared/problem.ts';
 import type { Env } from '../config/places.ts';
+import { createPace } from './pace.ts';
 
 export type Fetch = (input: string | URL | Request, init?: FetchInit) => Promise<Response>;
 
@@ -12,6 +13,7 @@ export interface FetchInit extends RequestInit {
 
 const KEEP_ALIVE = { keepAlive: true, timeout: 30_000 };
 const BODILESS_STATUSES = [204, 205, 304];
+const paceReplies = createPace();
 
 /**
  * A `fetch` on `node:http`, which costs a third of the CPU of Node's own. It honours the proxy variables and
@@ -59,8 +61,9 @@ function exchange(url: URL, agent: http.Agent, init: FetchInit, body?: string | 
     let incoming: http.IncomingMessage | undefined;
     const request = http.request(url, { agent, method, headers, timeout: idleTimeoutMs }, (response) => {
       incoming = response;
-      // A status that `Response` refuses must reject, not throw from an event.
-      resolve(Promise.try(toResponse, response));
+      // Whoever reads the body is told of an error; until then the event must have a listener.
+      response.on('error', () => undefined);
+      resolve(paceReplies().then(() => toResponse(response)));
     });
     const fail = (reason: Error) => (incoming ?? request).destroy(reason);
     const abort = () => fail(signal?.reason);
@@ -81,8 +84,6 @@ function toResponse(incoming: http.IncomingMessage): Response {
     return new Response(null, { status, headers });
   }
   const chunks: AsyncIterator<Uint8Array, undefined> = incoming[Symbol.asyncIterator]();
-  // The iterator reports an error when it is next read; until then the event must have a listener.
-  incoming.on('error', () => undefined);
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await chunks.next();

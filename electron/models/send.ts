@@ -6,6 +6,7 @@ import { createExpectations } from './expectations.ts';
 import { classify } from './faults.ts';
 import type { Governor, Slot } from './governor.ts';
 import type { Ledger } from './ledger.ts';
+import { createPace } from './pace.ts';
 import { usageOf, type PriceAt } from './prices.ts';
 import { noTokens, type CacheTtl, type Provider, type ProviderCall, type Tokens } from './providers/provider.ts';
 import { CHARACTERS_PER_TOKEN, shapeOf, type RequestShape } from './request-shape.ts';
@@ -43,6 +44,7 @@ export class Sender {
   readonly #ledger;
   readonly #redact;
   readonly #caps;
+  readonly #pace = createPace();
   readonly #siblings = createSiblingHold();
   readonly #expectations = createExpectations();
 
@@ -82,6 +84,9 @@ export class Sender {
     let ending: Parameters<Slot['release']>[0] = 'other';
     let unreserve: (() => void) | undefined;
     try {
+      // Loaded first, so that requests which waited for the SDK don't all leave in one go.
+      await route.provider().catch(() => undefined);
+      await this.#pace();
       unreserve = await this.#caps.reserve(() => this.#expect(errand, cachedTokens), context);
       throwIfHalted(context);
       context.onWait?.(null);

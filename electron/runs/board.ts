@@ -8,9 +8,6 @@ import { isLarge } from './large-run.ts';
 import type { RunPorts } from './ports.ts';
 import { Tally } from './tally.ts';
 
-const MAX_LOG_LINES = 10_000;
-const MAX_LINE_LENGTH = 4000;
-const MAX_LISTED_ERRORS = 10_000;
 /** A shorter wait is a back-off, not a usage limit. */
 const LONG_WAIT_MS = 30_000;
 
@@ -28,7 +25,6 @@ export class Board {
   #run: RunRow;
   #linesSaved = 0;
   #linesSent = 0;
-  #swallowedCount = 0;
   #denialCount = 0;
   #dirty = false;
 
@@ -51,7 +47,7 @@ export class Board {
       large: isLarge(size, settings, this.#plan.ultracode),
       waitingUntil: this.#waitingUntil.size > 0 ? Math.max(...this.#waitingUntil.values()) : null,
       counts: { ...counts },
-      failureCount: counts.failed + this.#swallowedCount,
+      failureCount: counts.failed + this.swallowed.length,
       denialCount: this.#denialCount,
       phases: this.tally.rows(),
       usage,
@@ -93,16 +89,12 @@ export class Board {
   }
 
   noteSwallowed(label: string, message: string): void {
-    if (this.#swallowedCount++ < MAX_LISTED_ERRORS) this.swallowed.push({ label, message });
+    this.swallowed.push({ label, message });
     this.log('error', `${label}: ${message}`);
   }
 
   log(level: LogLine['level'], text: string): void {
-    const id = this.lines.length + 1;
-    if (id > MAX_LOG_LINES + 1) return;
-    const shown = text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH).toWellFormed()}…` : text;
-    const line = id > MAX_LOG_LINES ? 'The log has 10,000 lines, which is the limit. The rest is left out.' : shown;
-    this.lines.push({ id, at: Date.now(), level, text: line });
+    this.lines.push({ id: this.lines.length + 1, at: Date.now(), level, text });
     this.#changed();
     const { id: runId, launch } = this.#run;
     this.#ports.publish(`log ${runId} ${launch}`, () => {

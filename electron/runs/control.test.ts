@@ -14,7 +14,7 @@ async function gatedWorld(flags: Flags = {}) {
     files: { 'a.txt': 'a' },
     env: { CLAUDE_CODE_WORKFLOW_PREFIX_STAGGER_MS: '0' },
   });
-  const control = { gate: (_: FakeRequest): unknown => undefined };
+  const control: { gate: (request: FakeRequest) => unknown } = { gate: () => undefined };
   world.model.reply = async (request) => {
     await control.gate(request);
     return request.turn === 0 ? { tools: [{ name: 'Read', input: { file_path: 'a.txt' } }] } : { text: request.prompt };

@@ -5,6 +5,7 @@ import type { RunRow } from '../../shared/protocol/run.ts';
 import { NO_USAGE } from '../../shared/usage.ts';
 import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { AgentEnding, AgentHooks } from '../agents/contract.ts';
+import { createPace } from '../models/pace.ts';
 import { createSharedHeads } from '../models/shared-heads.ts';
 import type { AgentRecord } from '../store/calls.ts';
 import { buildJob } from './agent-job.ts';
@@ -18,6 +19,8 @@ import type { RunPorts, RunProject } from './ports.ts';
 import { placeholderAnswer } from './rehearsal.ts';
 import { Slots } from './slots.ts';
 import type { Terms } from './terms.ts';
+
+const paceStarts = createPace();
 
 interface Agent {
   call: Call;
@@ -141,6 +144,8 @@ export class Crew {
     const [abort, hold] = [new AbortController(), new AbortController()];
     Object.assign(agent, { abort, hold });
     if (run.rehearsal) return { status: 'done', json: placeholderAnswer(request) };
+    await paceStarts();
+    if (abort.signal.aborted || hold.signal.aborted) return { status: 'suspended' };
     if (!role.model) {
       return { status: 'suspended', pause: { kind: 'account', message: role.problem ?? '', at: Date.now() } };
     }

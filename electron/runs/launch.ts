@@ -82,7 +82,9 @@ export class Launch {
   }
 
   pause(pause: Pause): void {
-    if (this.#pause || this.#ending) return;
+    // A hold's figures are brought up to date by each agent that was still running.
+    const refreshes = pause.kind === 'hold' && pause.phase === this.#pause?.phase;
+    if ((this.#pause && !refreshes) || this.#ending) return;
     this.#pause = pause;
     // A timer that fired during a pause would make the script give up on agents that are only waiting.
     for (const timer of this.#timers.values()) clearTimeout(timer);

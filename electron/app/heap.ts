@@ -1,0 +1,10 @@
+import v8 from 'node:v8';
+
+/**
+ * V8 sizes its heap by the machine's memory, and on a large machine lets garbage grow to several times what is live.
+ * These two flags are read at each collection, so they can be set after start-up.
+ */
+export function keepHeapSmall(): void {
+  v8.setFlagsFromString('--semi-space-growth-factor=1');
+  v8.setFlagsFromString('--heap-growing-percent=50');
+}
