@@ -9,7 +9,7 @@ import { openAgent } from './navigation.ts';
 import { setFolded, usePane } from './pane-store.ts';
 import { timelineSpan } from './timeline.ts';
 import { treeMove, type TreeMove } from './tree-keys.ts';
-import { AgentCells, GroupCells, rowName } from './tree-cells.tsx';
+import { AgentCells, GroupCells } from './tree-cells.tsx';
 import type { TreeRow } from './tree-rows.ts';
 import styles from './tree.module.css';
 import { useRowWindow } from './use-row-window.ts';
@@ -82,7 +82,6 @@ export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: 
                   row={row}
                   top={index === pinnedIndex ? null : index * ROW_HEIGHT}
                   active={row === active}
-                  run={run}
                   onClick={() => applyMove(treeMove(rows, index, 'Enter') ?? { do: 'activate', row })}
                 >
                   {row.kind === 'agent' ? (
@@ -105,10 +104,9 @@ interface ItemProps extends ComponentProps<'div'> {
   /** `null` pins it above the rows that scroll by. */
   top: number | null;
   active: boolean;
-  run: RunRow;
 }
 
-function Item({ row, top, active, run, ...rest }: ItemProps) {
+function Item({ row, top, active, ...rest }: ItemProps) {
   return (
     <div
       id={rowId(row.key)}
@@ -117,7 +115,7 @@ function Item({ row, top, active, run, ...rest }: ItemProps) {
       data-kind={row.kind}
       data-pinned={top === null}
       style={{ top: top ?? 0 }}
-      aria-label={rowName(row, run)}
+
       aria-level={row.kind === 'agent' ? 2 : 1}
       aria-posinset={row.position}
       aria-setsize={row.size}

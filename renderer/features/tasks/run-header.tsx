@@ -5,6 +5,7 @@ import { isLive, runStatusText } from '../../../shared/run-text.ts';
 import { useApp } from '../../state/app-store.ts';
 import { attempt, showToast } from '../../state/toasts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
+import { PANE_ID } from './navigation.ts';
 import { canResume, downloadRun, pauseOrResume, saveScript, stopRun } from './pane-actions.ts';
 import { showRunDialog } from './pane-store.ts';
 import { RunFacts, SpendBar } from './run-facts.tsx';
@@ -17,8 +18,8 @@ function RunMenu({ run }: { run: RunRow }) {
   return (
     <Menu.Root>
       <Menu.Trigger render={<IconButton label="More actions" icon={Ellipsis} />} />
-      <Menu.Portal>
-        <Menu.Positioner align="end" sideOffset={4}>
+      <Menu.Portal container={document.getElementById(PANE_ID)}>
+        <Menu.Positioner className={styles.menuLayer} positionMethod="fixed" align="end" sideOffset={4}>
           <Menu.Popup className={styles.menu}>
             <Menu.Item onClick={() => saveScript(run)}>Save as a workflow…</Menu.Item>
             <Menu.Item disabled={isLive(run)} onClick={() => showRunDialog({ kind: 'relaunch', edit: true })}>

@@ -18,9 +18,9 @@ import { useKeptFocus } from './use-kept-focus.ts';
 function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
   const { target, currentTarget: pane } = event;
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  // React also bubbles the keys of dialogs and menus, which are outside the pane in the page.
+  // React also bubbles the keys of dialogs, which are outside the pane in the page.
   if (!(target instanceof Element) || !pane.contains(target)) return;
-  if (target.closest('input, textarea, select, [contenteditable=true]')) return;
+  if (target.closest('input, textarea, select, [contenteditable=true], [role=menu]')) return;
   const action = actionList.find(({ scope, keys }) => scope === 'pane' && keys === event.key);
   if (!action || action.id === 'list.open') return;
   event.preventDefault();

@@ -11,7 +11,7 @@ import { CountsBar } from './counts-bar.tsx';
 import { agentMark, agentStateText, MARK_TONES, MARK_WORDS, phaseTitle } from './state-text.ts';
 import { StatusIcon } from './status-icon.tsx';
 import { workedFrom } from './timeline.ts';
-import type { GroupRow, TreeRow } from './tree-rows.ts';
+import type { GroupRow } from './tree-rows.ts';
 import styles from './tree.module.css';
 
 /** A running agent's silence is shown from here, and in amber from the next. */
@@ -27,14 +27,6 @@ function phaseProgress({ counts }: PhaseRow, run: RunRow): string {
   return run.counts.total === 0 ? 'Starting' : 'Not started';
 }
 
-export function rowName(row: TreeRow, run: RunRow): string {
-  if (row.kind === 'agent')
-    return `${row.agent.label}, ${MARK_WORDS[agentMark(row.agent)]}, ${agentStateText(row.agent)}`;
-  if (row.kind === 'error') return `${row.message}, ${countOf(row.count, 'agent')}`;
-  const { failed } = row.phase.counts;
-  return `${phaseTitle(row.phase.title)}, ${phaseProgress(row.phase, run)}${failed > 0 ? `, ${failed} failed` : ''}`;
-}
-
 export function agentDuration(agent: AgentRow, now: number): string {
   if (agent.startedAt === null) return '';
   return formatDuration((agent.endedAt ?? Math.max(now, agent.activeAt ?? 0)) - agent.startedAt);
@@ -42,12 +34,32 @@ export function agentDuration(agent: AgentRow, now: number): string {
 
 /** One line that shortens in the middle. */
 function Shortened({ text, tailLength, className }: { text: string; tailLength: number; className?: string }) {
+  if (tailLength === 0)
+    return (
+      <span className={className} title={text}>
+        <span>{text}</span>
+      </span>
+    );
   const characters = Array.from(text.replace(/\s+/g, ' '));
   const cut = Math.max(0, characters.length - tailLength);
   return (
     <span className={className} title={text}>
-      <span>{characters.slice(0, cut).join('')}</span>
-      <span>{characters.slice(cut).join('')}</span>
+      <span aria-hidden>{characters.slice(0, cut).join('')}</span>
+      <span aria-hidden>{characters.slice(cut).join('')}</span>
+      <span className="sr-only">{text}</span>
+    </span>
+  );
+}
+
+function Tokens({ count }: { count: number }) {
+  return (
+    <span className={styles.number}>
+      {count > 0 && (
+        <>
+          {formatTokens(count)}
+          <span className="sr-only"> tokens</span>
+        </>
+      )}
     </span>
   );
 }
@@ -56,7 +68,7 @@ function UsageCells({ usage }: { usage: Usage }) {
   const tokens = totalTokens(usage);
   return (
     <>
-      <span className={styles.number}>{tokens > 0 && formatTokens(tokens)}</span>
+      <Tokens count={tokens} />
       <span className={styles.cost}>{tokens > 0 && formatCost(usage)}</span>
     </>
   );
@@ -96,6 +108,7 @@ export const AgentCells = memo(function AgentCells({
           agent.label.includes('/') ? Math.min(PATH_TAIL_LENGTH, agent.label.length - agent.label.lastIndexOf('/')) : 0
         }
       />
+      <span className="sr-only">{MARK_WORDS[agentMark(agent)]}</span>
       <span className={styles.activity} title={text}>
         {quietMs >= QUIET_AFTER_MS && (
           <span data-tone={quietMs >= WORRYING_AFTER_MS ? 'amber' : 'muted'}>Quiet {formatDuration(quietMs)} · </span>
@@ -132,10 +145,11 @@ export function GroupCells({ row, run }: { row: GroupRow; run: RunRow }) {
       <span className={styles.count}>{phaseProgress(row.phase, run)}</span>
       {counts.total > 0 && (
         <>
+          {counts.failed > 0 && <span className="sr-only">{counts.failed} failed</span>}
           <span className={styles.progress}>
             <CountsBar counts={counts} />
           </span>
-          <span className={styles.number}>{totalTokens(usage) > 0 && formatTokens(totalTokens(usage))}</span>
+          <Tokens count={totalTokens(usage)} />
           <span className={styles.phaseCost}>{totalTokens(usage) > 0 && formatCost(usage)}</span>
         </>
       )}

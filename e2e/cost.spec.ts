@@ -1,0 +1,50 @@
+import { expect, test, type Fanout } from './fixture.ts';
+import { agentRequests, fanOut, scriptAgents, startRun } from './pane-driver.ts';
+
+const AGENTS = 60;
+
+/** A fan-out whose first agents show that the rest would cost several times the cap. */
+async function startHeldRun(fanout: Fanout) {
+  scriptAgents(fanout.model, ({ body }) => ({
+    text: 'ok',
+    usage: { output_tokens: body.model.includes('haiku') ? 10 : 5000 },
+  }));
+  const body = `phase('Check'); const all = ${fanOut(AGENTS)}\nphase('Report'); await agent('Sum up'); return all.filter(Boolean).length + ' checked'`;
+  const driver = await startRun(fanout, body, {
+    phases: ['Check', 'Report'],
+    capUsd: 1,
+    env: { CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS: '2' },
+  });
+  await driver.status('Paused');
+  return driver;
+}
+
+test('a run is held before most of its cap is spent, and goes on once the cap is raised', async ({ fanout }) => {
+  const { pane, button, status } = await startHeldRun(fanout);
+  await expect(pane).toContainText(/\$0\.[0-4]\d of \$1\.00 cap · \$\d\.\d\d projected/);
+  await expect(pane).toContainText('Large workflow');
+  await pane.getByLabel('New cap in dollars').fill('20');
+  await button('Raise the cap').click();
+  await status('Done');
+  await expect(pane).toContainText('of $20.00 cap');
+  await expect(pane).toContainText(/Today \$[1-9]/);
+  expect(agentRequests(fanout.model)).toHaveLength(AGENTS + 1);
+});
+
+test('the rest can run on a cheaper model', async ({ fanout }) => {
+  const { button, status } = await startHeldRun(fanout);
+  const before = agentRequests(fanout.model).length;
+  await button('Use this model').click();
+  await status('Done');
+  const cheap = agentRequests(fanout.model).filter(({ body }) => body.model.includes('haiku'));
+  expect(cheap).toHaveLength(AGENTS + 1 - before);
+});
+
+test('skipping the rest of a phase still gives a report, marked as partial', async ({ fanout }) => {
+  const { pane, button, tab, status } = await startHeldRun(fanout);
+  const before = agentRequests(fanout.model).length;
+  await button('Skip the rest of Check').click();
+  await status('Done, partial');
+  await tab('Result');
+  await expect(pane).toContainText(`${before} checked`);
+});

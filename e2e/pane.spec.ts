@@ -1,0 +1,105 @@
+import { AxeBuilder } from '@axe-core/playwright';
+import type { Page } from '@playwright/test';
+import { expect, test } from './fixture.ts';
+import { fanOut, itemOf, NEVER, paneOf, scriptAgents, startRun, workflowText } from './pane-driver.ts';
+
+async function expectAccessible(page: Page): Promise<void> {
+  for (const colorScheme of ['light', 'dark'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await expect(page.locator('html')).toHaveAttribute('data-theme', colorScheme);
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().include('#background-tasks').analyze();
+    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+  }
+}
+
+test('a busy run shows what moves, what failed and why, and all of it works by keyboard', async ({ fanout }) => {
+  fanout.write('routes.ts', 'export const open = true;\n');
+  scriptAgents(fanout.model, (request) => {
+    const item = itemOf(request);
+    if (item % 50 === 0) return { status: 400, message: item === 100 ? 'odd one out' : 'bad input' };
+    if (item !== 1) return { text: `Checked ${item}` };
+    if (request.turn === 0) return { tools: [{ name: 'Read', input: { file_path: 'routes.ts' } }] };
+    return { text: 'Still thinking about it. '.repeat(2000), pieces: 2000, pieceDelayMs: 50 };
+  });
+  const { page, pane, tree, row, detail, button } = await startRun(fanout, `phase('Audit'); ${fanOut(150)}`, {
+    phases: ['Audit', 'Report'],
+  });
+  await expect(row('Audit')).toHaveAccessibleName(/^Audit 149\/150 3 failed/);
+  expect(await pane.getByRole('treeitem').count()).toBeLessThan(50);
+
+  await expect(tree).toBeFocused();
+  for (const key of ['Home', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await expect(detail).toContainText('Still thinking about it.');
+  await detail.getByRole('button', { name: /^Read routes.ts/ }).click();
+  await expect(detail).toContainText('export const open = true;');
+  await page.keyboard.press('Escape');
+
+  for (const key of ['f', 'f']) await page.keyboard.press(key);
+  await expect(row('item-100')).toHaveAttribute('aria-selected', 'true');
+  await page.keyboard.press('Enter');
+  await expect(detail).toContainText('odd one out');
+  await page.keyboard.press('Escape');
+  await expect(row('item-100')).toBeInViewport();
+
+  await page.keyboard.press('/');
+  await page.keyboard.type('xps');
+  await expect(pane).toContainText('No agent matches “xps”');
+  await button('Clear').click();
+  await button('Failed 3').click();
+  await expect(pane.getByRole('treeitem', { level: 1 })).toHaveText([/bad input.*2 agents/, /odd one out.*1 agent/]);
+  await expect(button('Pause')).toBeVisible();
+
+  await button('Maximise').click();
+  await row('item-50').click();
+  await expect(tree).toBeVisible();
+  await expectAccessible(page);
+});
+
+test('a row stays under the pointer while the run moves on, and a silent agent says so', async ({ fanout }) => {
+  const first = Promise.withResolvers<{ text: string }>();
+  scriptAgents(fanout.model, (request) => (itemOf(request) === 1 ? first.promise : NEVER));
+  const { page, row, button } = await startRun(fanout, fanOut(3));
+  await button('Running 3').click();
+  await row('item-2').hover();
+  const place = await row('item-2').boundingBox();
+  first.resolve({ text: 'Finished' });
+  await expect(button('Running 2')).toBeVisible();
+  expect(await row('item-2').boundingBox()).toEqual(place);
+
+  await page.mouse.move(0, 0);
+  await expect(row('item-1')).toBeHidden();
+  await page.clock.setFixedTime(Date.now() + 90_000);
+  await expect(row('item-2')).toContainText(/Quiet 1:3\d/);
+});
+
+test('runs from the command line appear, and can be searched, read, exported and deleted', async ({ fanout }) => {
+  const findings = `{ findings: [{ file: 'users.ts', issue: '<img src=x> has no auth' }] }`;
+  fanout.write('audit.js', workflowText(`log('Looked at one file'); return ${findings}`, [], 'audit'));
+  fanout.write('other.js', workflowText(`return 'nothing'`, [], 'other'));
+  const { page, pane, button, tab, menu, dialog } = paneOf(await fanout.start());
+  await expect(pane).toContainText('No runs yet');
+  await Promise.all([fanout.cli(['run', 'audit.js']), fanout.cli(['run', 'other.js'])]);
+  const runs = pane.getByRole('list', { name: 'Runs' }).getByRole('button');
+  await expect(runs).toHaveCount(2);
+
+  await pane.getByLabel('Search runs').fill('users.ts');
+  await expect(runs).toHaveText([/^audit/]);
+  await runs.click();
+  await tab('Log');
+  await expect(pane).toContainText('Looked at one file');
+  await tab('Result');
+  await expect(pane.getByRole('cell', { name: '<img src=x> has no auth' })).toBeVisible();
+  await expectAccessible(page);
+
+  // The desktop asks where to save in a native dialog, which a test can't answer.
+  if (fanout.host === 'browser') {
+    const [download] = await Promise.all([page.waitForEvent('download'), button('Export as Markdown').click()]);
+    const [content] = await (await download.createReadStream()).toArray();
+    expect(String(content)).toContain('| users.ts | \\<img src=x\\> has no auth |');
+  }
+
+  await menu('Delete…');
+  await dialog.getByRole('button', { name: 'Delete' }).click();
+  await expect(pane).toContainText('No run matches');
+  expect(JSON.parse((await fanout.cli(['runs', '--json'])).stdout)).toMatchObject([{ name: 'other' }]);
+});
