@@ -26,7 +26,9 @@ export function admitNews(conversation: Conversation, transcript: Transcript): v
       ...letters.flatMap(({ typed }) => typed ?? []),
     ];
     dropCalls(transcript);
-    transcript.append({ kind: 'user', content: texts.map(textBlock) });
+    // Some providers join a message's blocks with nothing between them.
+    const content = texts.map((text, index) => textBlock(index < texts.length - 1 ? `${text}\n\n` : text));
+    transcript.append({ kind: 'user', content });
     store.inbox.clear(conversation.id);
     for (const runId of ended) runs.markTold(runId);
     const request = letters.findLast(({ typed }) => typed !== undefined)?.typed;
@@ -47,11 +49,14 @@ function isBriefing(block: Block): block is Extract<Block, { type: 'text' }> {
 }
 
 function lastBriefing({ messages }: Transcript): string | undefined {
-  return messages.flatMap(({ content }) => content).findLast(isBriefing)?.text;
+  return messages
+    .flatMap(({ content }) => content)
+    .findLast(isBriefing)
+    ?.text.trimEnd();
 }
 
 function holds({ messages }: Transcript, text: string): boolean {
   const matches = (block: Block) =>
-    (block.type === 'text' && block.text === text) || (block.type === 'tool_result' && block.content === text);
+    (block.type === 'text' && block.text.startsWith(text)) || (block.type === 'tool_result' && block.content === text);
   return messages.some(({ content }) => content.some(matches));
 }

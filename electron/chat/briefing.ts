@@ -41,7 +41,7 @@ function workflowLines(conversation: Conversation): (string | false)[] {
   const brief = (text: string) => firstLine(text.replaceAll(/\s+/g, ' '), MAX_DESCRIPTION_LENGTH);
   const saved = config.workflows().flatMap((row) => {
     if (!row.meta || row.shadowed) return [];
-    const when = row.meta.whenToUse ? ` When to use: ${brief(row.meta.whenToUse)}` : '';
+    const when = row.meta.whenToUse ? ` (When to use: ${brief(row.meta.whenToUse)})` : '';
     return `- ${row.name}: ${brief(row.meta.description)}${isUserOnly(row) ? ' (Only the user starts it.)' : when}`;
   });
   return [

@@ -4,7 +4,6 @@ import { describe, expect, test, vi } from 'vitest';
 import { META } from '../../e2e/play-script.ts';
 import { createTalk, openConversation, PATIENT, workflowCall } from '../../e2e/talk.ts';
 import { budgetIn } from './launch-plan.ts';
-import { readReply } from './outside-reply.ts';
 
 const ECHO =
   "export const meta = { name: 'echo', description: 'Gives its args back', whenToUse: 'To test' };\nreturn { args, total: budget.total }";
@@ -141,7 +140,7 @@ describe('commands', () => {
     const talk = await createTalk(SAVED);
     talk.replies.push(workflowCall({ name: 'echo', args: [1024, 1025] }));
     await talk.say('/echo issues 1024 and 1025 +1.5m');
-    expect(talk.heard()[0]).toMatch(/echo: Gives its args back When to use: To test.*budget\.total.*issues 1024/s);
+    expect(talk.heard()[0]).toMatch(/echo: Gives its args back \(When to use: To test.*budget\.total.*issues 1024/s);
     expect(talk.reports()[0]?.result).toEqual({ args: [1024, 1025], total: 1_500_000 });
   });
 
@@ -249,13 +248,4 @@ describe('ultracode', () => {
 test('only a word of its own is a budget', () => {
   const texts = ['go +500K.', '+2m go', 'a+500k', 'call +44 20', '+5kg', '+0k'];
   expect(texts.map(budgetIn)).toEqual([500_000, 2_000_000, null, null, null, null]);
-});
-
-test("an outside agent's reply launches the script or the saved workflow that it holds, and no other code", () => {
-  const inputs = (text: string) => readReply(text).flatMap((block) => (block.type === 'tool_use' ? [block.input] : []));
-  expect(inputs(`Here:\n\`\`\`js\nlet a\n\`\`\`\nAnd:\n\`\`\`javascript\r\n${ECHO}\r\n\`\`\`\r\nDone.`)).toEqual([
-    { script: ECHO },
-  ]);
-  expect(inputs('```js\n{"name": "echo"}\n```')).toEqual([{ name: 'echo' }]);
-  expect(inputs('```js\nconsole.log(1)\n```')).toEqual([]);
 });

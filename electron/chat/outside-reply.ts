@@ -34,7 +34,7 @@ export async function sendOutside(
     ...(canLaunch ? [context.prompts('chat-outside'), context.prompts('authoring')] : []),
     `The conversation so far. Reply to its end.\n\n${recordOf(request.messages, MAX_RECORD_CHARS)}`,
   ].join('\n\n');
-  const scope = { ...conversation.scope(), workspace: project.root };
+  const scope = conversation.scope();
   const text = await askOutside(project.outside, { model: request.model, prompt, scope, signal, onText });
   const content = canLaunch ? readReply(text) : [textBlock(text)];
   return { content, stop: content.length > 1 ? 'tools' : 'end', usage: NO_USAGE };

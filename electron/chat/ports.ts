@@ -29,7 +29,7 @@ export interface ChatPorts {
   /** Whether a person is there to answer a card, and to have typed a keyword. */
   interactive: boolean;
   publish: Publish;
-  openFile(path: string): Promise<void>;
+  openFile: (path: string) => Promise<void>;
 }
 
 export interface ChatContext extends ChatPorts {
