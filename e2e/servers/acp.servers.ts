@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { messagesFormat, serverSentEvent } from '../fake-model/anthropic.ts';
 import { startFake } from '../fake-model/server.ts';
 import type { Workspace } from '../hosts/workspace.ts';
@@ -69,4 +69,17 @@ test.each([
   expect(fs.existsSync(file)).toBe(false);
   expect(await run(script, '--allow', rule)).toMatchObject({ code: 0, result: 'finished' });
   expect(fs.existsSync(file)).toBe(true);
+});
+
+test('Ctrl+C ends the command that Qwen Code is running', async () => {
+  const { workspace } = await withAccount(agentFlags);
+  workspace.write('wait.js', `require('fs').writeFileSync('pid', String(process.pid)); setInterval(() => {}, 1000);`);
+  workspace.write('flow.js', `export const meta = { name: 'flow', description: 'A test' };\nreturn agent('Wait');`);
+  model.reply = () => ({ tools: [{ name: 'run_shell_command', input: { command: 'node wait.js' } }] });
+  const { child, ended } = workspace.launch(['run', 'flow.js', '--account', 'real', '--allow', 'Bash']);
+  const read = () => Number(fs.readFileSync(path.join(workspace.project, 'pid'), 'utf8')) || expect.fail('No pid yet');
+  const pid = await vi.waitFor(read, 60_000);
+  child.kill('SIGINT');
+  expect((await ended).code).toBe(130);
+  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'), 10_000);
 });

@@ -24,7 +24,7 @@ export interface OutsideSession {
 
 const START_TIMEOUT_MS = 120_000;
 /** How long an agent gets to end its own commands before its process group is killed. */
-const GRACE_MS = 500;
+const GRACE_MS = 1000;
 const STDERR_KEPT = 1000;
 const AUTH_REQUIRED = -32000;
 
@@ -49,18 +49,19 @@ export async function withOutsideSession<Value>(
   const request: Request = (pending, signal = options.signal) =>
     untilAborted(Promise.race([pending, agent.gone]), signal);
   let sessionId: string | undefined;
+  let turn: Promise<Acp.PromptResponse> | undefined;
   try {
     const opened = await openSession(connection.agent, acp.PROTOCOL_VERSION, options, request);
     sessionId = opened.sessionId;
     const prompt = async (text: string) => {
       const params = { sessionId: opened.sessionId, prompt: [{ type: 'text' as const, text }] };
-      const turn = connection.agent.request<Acp.PromptResponse, Acp.PromptRequest>('session/prompt', params);
+      turn = connection.agent.request<Acp.PromptResponse, Acp.PromptRequest>('session/prompt', params);
       return (await request(turn)).stopReason;
     };
     return await work({ name: opened.name, prompt });
   } catch (error) {
     if (options.signal.aborted && sessionId !== undefined) {
-      await agent.withinGrace(connection.agent.notify('session/cancel', { sessionId }));
+      await agent.withinGrace(connection.agent.notify('session/cancel', { sessionId }).then(() => turn));
     }
     options.signal.throwIfAborted();
     const isRefusal = error instanceof acp.RequestError;

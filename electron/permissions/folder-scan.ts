@@ -24,9 +24,9 @@ export async function scanFolder(
   if (need.reach === 'tracked') {
     if (lists.length === 0) return undefined;
     const tracked = await trackedFiles(dir, env());
-    return tracked === 'too many' || tracked.some((file) => isGuarded(path.join(dir, file), false))
-      ? 'guarded'
-      : undefined;
+    if (tracked === 'too many') return 'guarded';
+    // Outside a repository `git diff` compares folders, so there the whole tree counts.
+    if (tracked) return tracked.some((file) => isGuarded(path.join(dir, file), false)) ? 'guarded' : undefined;
   }
   if (policy.holdsHome(dir)) return 'guarded';
   if (lists.length === 0 && need.reach === 'tree') return undefined;
@@ -51,7 +51,7 @@ export async function scanFolder(
   return hazard;
 }
 
-async function trackedFiles(cwd: string, env: Record<string, string>): Promise<string[] | 'too many'> {
+async function trackedFiles(cwd: string, env: Record<string, string>): Promise<string[] | 'too many' | null> {
   const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z'];
   try {
     const { stdout } = await promisify(execFile)('git', args, {
@@ -62,7 +62,7 @@ async function trackedFiles(cwd: string, env: Record<string, string>): Promise<s
     });
     return stdout.split('\0').filter((file) => file !== '');
   } catch (error) {
-    // 128 is git's "not a repository", where the command will show nothing either.
-    return error instanceof Error && 'code' in error && error.code === 128 ? [] : 'too many';
+    // 128 is git's "not a repository".
+    return error instanceof Error && 'code' in error && error.code === 128 ? null : 'too many';
   }
 }

@@ -14,7 +14,8 @@ export interface PathPattern {
 
 /** `ignore` remembers every path that it is asked about, so it is replaced now and then. */
 const PATHS_REMEMBERED = 5000;
-const ANY_CHILD = '\0any child\0';
+/** A name that only a wildcard can match. */
+const ANY_CHILD = '\0'.repeat(16);
 
 /** A pattern that restricts errs on the wide side: any letter case, and `./x` at any depth. */
 export function compilePathPattern(
@@ -35,12 +36,17 @@ export function compilePathPattern(
     if (relative !== '' && matcher.ignores(relative)) return true;
     return isFolder && matcher.ignores(path.posix.join(relative, ANY_CHILD));
   };
+  // Text that every match must hold. Looking for it first spares `ignore` nearly all of a large tree.
+  const clue = fold(/[\w.-]+/.exec(glob.split(/[[\\]/)[0] ?? '')?.[0] ?? '');
   const segments = glob.replace(/\/(\*\*)?$/, '').split('/');
   const firstWild = glob.replace(/\/$/, '').includes('/') ? segments.findIndex((part) => /[*?[\\]/.test(part)) : 0;
   return {
     start: path.resolve(path.join(base, ...(firstWild < 0 ? segments : segments.slice(0, firstWild)))),
     isLiteral: firstWild < 0,
-    matches: (file, isFolder = false) => bases.some((dir) => matchesUnder(dir, fold(file), isFolder)),
+    matches(file, isFolder = false) {
+      const folded = fold(file);
+      return folded.includes(clue) && bases.some((dir) => matchesUnder(dir, folded, isFolder));
+    },
   };
 }
 

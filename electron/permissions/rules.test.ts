@@ -45,6 +45,11 @@ test('path rules are gitignore patterns, from the disk, the home, the rule file 
   expect(await bed.outcome('Grep', 'secrets')).toBe('denied');
 });
 
+test('a folder is covered only by a pattern for all that is in it', async () => {
+  const bed = testBed({ deny: ['Read(*a*.key)', 'Read(*child*)'], allow: ['Read(//**/outside/*.txt)'] });
+  expect([await bed.outcome('Grep', 'src'), await bed.outcome('Grep', '../outside')]).toEqual(['allowed', 'asks']);
+});
+
 test('an allow rule needs both a link and its target, and never covers a protected path', async () => {
   const links = {
     'src/out': '../../outside/note.txt',

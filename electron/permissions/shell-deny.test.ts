@@ -87,6 +87,7 @@ test('a Read deny reaches file commands, and a recursive read that would meet th
 test('git shows contents freely unless it tracks a denied file', async () => {
   const bed = testBed({ deny: ['Read(.env)'], files: { '.env': 'KEY=1' } });
   const git = (...args: string[]) => execFileSync('git', args, { cwd: bed.root, env: bed.env, stdio: 'ignore' });
+  expect(await bed.outcome('Bash', 'git diff . src')).toBe('asks');
   git('init');
   git('add', 'src');
   expect(await bed.outcome('Bash', 'git diff')).toBe('allowed');

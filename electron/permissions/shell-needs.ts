@@ -84,7 +84,12 @@ function hidesCode(node: SyntaxNode): boolean {
     case 'Coproc':
     case 'FileDescriptorVariable':
       return true;
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+      return node.script === undefined;
     case 'ParameterExpansion':
+      // Inside double quotes, bash decodes a `$'…'` here and then expands the result.
+      if (node.text.includes("$'")) return true;
       return (
         node.prefix === '!' ||
         !/^(\d*|[@*])$/.test(node.index?.text ?? '') ||

@@ -68,6 +68,7 @@ test('read-only commands go ahead inside the project, and nowhere else', () =>
         'ls $(touch x)',
         'echo $((x))',
         'echo ${x@P}',
+        'echo "${PWD:+$\'`touch x`\'}"',
         'ls() { ls; }',
         'ls "',
         'cat <<EOF\n$(touch x)\nEOF',
