@@ -1,4 +1,4 @@
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { Diff, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { ApprovalRequest } from '../../shared/protocol/approval.ts';
 import type { ToolUse } from '../permissions/contract.ts';
@@ -28,21 +28,13 @@ const quoted = (word: string) => (/^[\w./:@%+,-]+$/.test(word) ? word : `'${word
 /** An outside agent's call as the uses of our own tools that would do the same, so that the same rules judge it. */
 export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   const input = KnownInput.parse(call.rawInput);
-  const asTool = (tool: string, given: ToolUse['input'], detail: ApprovalRequest['detail']): ToolUse => ({
-    id: call.toolCallId,
-    tool,
-    input: given,
-    describe: async () => detail,
-  });
+  const asTool = toolUse.bind(null, call.toolCallId);
   const whole = JSON.stringify(call.rawInput ?? {}, null, 2);
   const diffs = (call.content ?? []).filter((part) => part.type === 'diff');
-  const named = [
-    input.file_path,
-    input.absolute_path,
-    input.path,
-    ...[...(call.locations ?? []), ...diffs].map(({ path }) => path),
-  ];
-  const files = [...new Set(named.filter((file) => file !== undefined))];
+  const located = [...(call.locations ?? []), ...diffs].map(({ path }) => path);
+  const files = [...new Set([input.file_path, input.absolute_path, input.path, ...located])].filter(
+    (file) => file !== undefined,
+  );
 
   if (call.kind === 'execute' && input.command !== undefined) {
     const line = typeof input.command === 'string' ? input.command : input.command.map(quoted).join(' ');
@@ -64,23 +56,17 @@ export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   }
   // A move names only one of its two ends in any way that we can rely on.
   if ((call.kind === 'edit' || call.kind === 'delete') && files.length > 0) {
-    return files.map((file) => {
-      const edit = asTool(
-        'Edit',
-        { file_path: file },
-        { kind: 'json', target: file, text: `${call.title ?? call.kind}\n${whole}` },
-      );
-      const diff = diffs.find(({ path }) => path === file);
-      if (!diff) return edit;
-      const state = (content?: string | null) =>
-        typeof content === 'string' ? { bytes: Buffer.from(content), mode: 0o644 } : null;
-      const describe: ToolUse['describe'] = async () => ({
-        kind: 'diff',
-        target: file,
-        text: (await diffFile(file, state(diff.oldText), state(diff.newText))).text,
-      });
-      return { ...edit, describe };
+    const detail = (file: string) => ({
+      kind: 'json' as const,
+      target: file,
+      text: `${call.title ?? call.kind}\n${whole}`,
     });
+    return files.map((file) =>
+      withDiff(
+        asTool('Edit', { file_path: file }, detail(file)),
+        diffs.find(({ path }) => path === file),
+      ),
+    );
   }
   const title = call.title ?? 'a tool';
   return [
@@ -90,4 +76,21 @@ export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
       { kind: 'json', target: title, text: `${title}\n${whole}` },
     ),
   ];
+}
+
+function withDiff(edit: ToolUse, diff: Diff | undefined): ToolUse {
+  if (!diff) return edit;
+  const state = (content?: string | null) =>
+    typeof content === 'string' ? { bytes: Buffer.from(content), mode: 0o644 } : null;
+  return {
+    ...edit,
+    async describe() {
+      const { text } = await diffFile(diff.path, state(diff.oldText), state(diff.newText));
+      return { kind: 'diff', target: diff.path, text };
+    },
+  };
+}
+
+function toolUse(id: string, tool: string, input: ToolUse['input'], detail: ApprovalRequest['detail']): ToolUse {
+  return { id, tool, input, describe: async () => detail };
 }

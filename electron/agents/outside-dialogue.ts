@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { Problem } from '../../shared/problem.ts';
 import type { Env } from '../config/places.ts';
 import type { Settings } from '../config/settings-shape.ts';
@@ -9,7 +9,7 @@ import { childEnv } from '../permissions/child-env.ts';
 import type { Permissions, Scope } from '../permissions/contract.ts';
 import { usesOf } from './outside-calls.ts';
 import { withOutsideSession } from './outside-connection.ts';
-import { followProgress, type ProgressListener } from './outside-progress.ts';
+import { Progress, type ProgressListener } from './outside-progress.ts';
 
 export interface DialoguePorts {
   root: string;
@@ -45,28 +45,22 @@ export async function holdDialogue<Value>(
   if (settingsError) throw new Problem('outside-start', `Mend this settings file first: ${settingsError}`);
   const over = new AbortController();
   const signal = AbortSignal.any([dialogue.signal, over.signal]);
-  const progress = followProgress(dialogue, (usage) => models.ledger.charge(scope.payer, usage));
+  const progress = new Progress(dialogue, (usage) => models.ledger.charge(scope.payer, usage));
   let wasDenied = false;
 
   async function permit(request: ToolCallUpdate): Promise<boolean> {
-    for (const use of usesOf(progress.noteCall({ ...request, status: 'pending' }), scope.workspace)) {
-      const verdict = await permissions.check(use, scope, { signal, onAsk: (wants) => dialogue.onAsk?.(wants) });
-      if (verdict.allowed && isDeepStrictEqual(verdict.input, use.input)) continue;
-      const why = verdict.allowed
-        ? "A hook changed this call, and an outside agent can't be given the change."
-        : verdict.message;
-      dialogue.onEntry?.({ kind: 'note', text: why });
-      if (!verdict.allowed && verdict.rule) dialogue.onDenial?.(verdict.rule);
-      wasDenied = true;
-      return false;
-    }
-    return true;
+    const isAllowed = await mayRun(progress.noteCall({ ...request, status: 'pending' }), permissions, {
+      ...dialogue,
+      signal,
+    });
+    wasDenied ||= !isAllowed;
+    return isAllowed;
   }
 
   const command = models.accounts.get(model.account).command ?? [];
   const env = childEnv(ports.env, ports.settings(), models.secrets());
   // Called from the connection, which would log a failed write to the store and carry on.
-  const onUpdate: typeof progress.update = (update) => {
+  const onUpdate = (update: SessionUpdate) => {
     try {
       if (!signal.aborted) progress.update(update);
     } catch (error) {
@@ -93,4 +87,19 @@ export async function holdDialogue<Value>(
     over.abort();
     progress.endTurn();
   }
+}
+
+async function mayRun(call: ToolCallUpdate, permissions: Permissions, dialogue: Dialogue): Promise<boolean> {
+  const { scope, signal } = dialogue;
+  for (const use of usesOf(call, scope.workspace)) {
+    const verdict = await permissions.check(use, scope, { signal, onAsk: (wants) => dialogue.onAsk?.(wants) });
+    if (verdict.allowed && isDeepStrictEqual(verdict.input, use.input)) continue;
+    const why = verdict.allowed
+      ? "A hook changed this call, and an outside agent can't be given the change."
+      : verdict.message;
+    dialogue.onEntry?.({ kind: 'note', text: why });
+    if (!verdict.allowed && verdict.rule) dialogue.onDenial?.(verdict.rule);
+    return false;
+  }
+  return true;
 }

@@ -1,4 +1,4 @@
-import type { SessionUpdate, ToolCallUpdate, UsageUpdate } from '@agentclientprotocol/sdk';
+import type { ContentBlock, SessionUpdate, ToolCallUpdate, UsageUpdate } from '@agentclientprotocol/sdk';
 import type { TranscriptEntry } from '../../shared/protocol/agent.ts';
 import { NO_USAGE, type Usage } from '../../shared/usage.ts';
 import { capped } from '../tools/output.ts';
@@ -11,79 +11,70 @@ export interface ProgressListener {
   onTool?(title: string | null): void;
 }
 
-export type Progress = ReturnType<typeof followProgress>;
-
 /** Turns an outside agent's stream of updates into transcript entries, its last message and its usage. */
-export function followProgress(listener: ProgressListener, charge: (usage: Usage) => void) {
-  const calls = new Map<string, ToolCallUpdate>();
-  const meter = createMeter(charge);
-  let open = { kind: 'text' as 'text' | 'thinking', text: '' };
-  let lastMessage = '';
+export class Progress {
+  private readonly listener: ProgressListener;
+  private readonly meter: (update: UsageUpdate) => void;
+  private readonly calls = new Map<string, ToolCallUpdate>();
+  private open: { kind: 'text' | 'thinking'; text: string } = { kind: 'text', text: '' };
+  private lastMessage = '';
 
-  function closeText(): void {
-    if (open.text.trim() !== '') listener.onEntry?.(open);
-    open = { kind: 'text', text: '' };
+  constructor(listener: ProgressListener, charge: (usage: Usage) => void) {
+    this.listener = listener;
+    this.meter = createMeter(charge);
   }
 
-  function addText(kind: 'text' | 'thinking', text: string): void {
-    if (text === '') return;
-    if (open.kind !== kind) closeText();
-    open = { kind, text: open.text + text };
-    if (kind === 'text') lastMessage += text;
-    listener.onText(kind === 'text' ? open.text : '');
+  update(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') this.noteCall(update);
+    if (update.sessionUpdate === 'usage_update') this.meter(update);
+    if (update.sessionUpdate === 'agent_message_chunk') this.addText('text', update.content);
+    if (update.sessionUpdate === 'agent_thought_chunk') this.addText('thinking', update.content);
   }
 
   /** An update, or a request for permission, gives only the fields that changed. */
-  function noteCall(update: ToolCallUpdate): ToolCallUpdate {
-    if (!calls.has(update.toolCallId)) {
-      closeText();
-      lastMessage = '';
+  noteCall(update: ToolCallUpdate): ToolCallUpdate {
+    const { toolCallId } = update;
+    if (!this.calls.has(toolCallId)) {
+      this.closeText();
+      this.lastMessage = '';
     }
     const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-    const call = {
-      toolCallId: update.toolCallId,
-      ...calls.get(update.toolCallId),
-      ...Object.fromEntries(given),
-    } as ToolCallUpdate;
-    calls.set(call.toolCallId, call);
-    if (call.status === 'completed' || call.status === 'failed') endCall(call, outputOf(call));
-    listener.onText('');
-    listener.onTool?.([...calls.values()].map(({ title }) => title ?? 'Using a tool').at(-1) ?? null);
+    const call: ToolCallUpdate = { toolCallId, ...this.calls.get(toolCallId), ...Object.fromEntries(given) };
+    this.calls.set(toolCallId, call);
+    if (call.status === 'completed' || call.status === 'failed') this.endCall(call, outputOf(call));
+    this.listener.onText('');
+    this.listener.onTool?.([...this.calls.values()].map(({ title }) => title ?? 'Using a tool').at(-1) ?? null);
     return call;
   }
 
-  function endCall(call: ToolCallUpdate, output: string | null): void {
-    calls.delete(call.toolCallId);
-    const input = JSON.stringify(call.rawInput ?? {});
-    listener.onEntry?.({
-      kind: 'tool',
-      name: call.name ?? call.kind ?? 'tool',
-      target: call.title ?? '',
-      input,
-      output,
-      isError: call.status === 'failed',
-    });
+  /** Records what is still open, and gives the text since the last tool call. */
+  endTurn(): string {
+    for (const call of this.calls.values()) this.endCall(call, null);
+    this.closeText();
+    this.listener.onTool?.(null);
+    const message = this.lastMessage;
+    this.lastMessage = '';
+    return message;
   }
 
-  return {
-    noteCall,
-    update(update: SessionUpdate): void {
-      if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') noteCall(update);
-      if (update.sessionUpdate === 'usage_update') meter(update);
-      if (update.sessionUpdate !== 'agent_message_chunk' && update.sessionUpdate !== 'agent_thought_chunk') return;
-      if (update.content.type === 'text')
-        addText(update.sessionUpdate === 'agent_message_chunk' ? 'text' : 'thinking', update.content.text);
-    },
-    /** Records what is still open, and gives the text since the last tool call. */
-    endTurn(): string {
-      for (const call of calls.values()) endCall(call, null);
-      closeText();
-      listener.onTool?.(null);
-      const message = lastMessage;
-      lastMessage = '';
-      return message;
-    },
-  };
+  private addText(kind: 'text' | 'thinking', content: ContentBlock): void {
+    if (content.type !== 'text' || content.text === '') return;
+    if (this.open.kind !== kind) this.closeText();
+    this.open = { kind, text: this.open.text + content.text };
+    if (kind === 'text') this.lastMessage += content.text;
+    this.listener.onText(kind === 'text' ? this.open.text : '');
+  }
+
+  private closeText(): void {
+    if (this.open.text.trim() !== '') this.listener.onEntry?.(this.open);
+    this.open = { kind: 'text', text: '' };
+  }
+
+  private endCall({ toolCallId, name, kind, title, rawInput, status }: ToolCallUpdate, output: string | null): void {
+    this.calls.delete(toolCallId);
+    const call = { name: name ?? kind ?? 'tool', target: title ?? '', input: JSON.stringify(rawInput ?? {}) };
+    this.listener.onEntry?.({ kind: 'tool', ...call, output, isError: status === 'failed' });
+  }
 }
 
 function outputOf({ content, rawOutput }: ToolCallUpdate): string {

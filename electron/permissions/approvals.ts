@@ -39,6 +39,9 @@ interface Group {
   waiting: Set<Waiting>;
 }
 
+/** By likeness, oldest first. */
+type Groups = Map<string, Group>;
+
 const ownerOf = (requester: Requester) => requester.runId ?? requester.conversationId ?? '';
 
 /** Requests are alike when one answer would grant the same thing to the same run, or when they are the very same call. */
@@ -46,47 +49,47 @@ function likenessOf({ requester, tool, rules, caution, detail }: Question): stri
   return JSON.stringify([ownerOf(requester), caution, rules.length > 0 ? rules : [tool, detail]]);
 }
 
-export function createApprovals({ interactive, publish }: { interactive: boolean; publish: Publish }): Approvals {
-  const groups = new Map<string, Group>();
-  const runGrants = new Map<string, string[]>();
-  const changed = () => publish('approvals', () => ({ type: 'approvals.updated', approvals: list() }));
-  const everyWaiting = () => [...groups.values()].flatMap((group) => [...group.waiting]);
+function viewOf(groups: Groups): ApprovalGroup[] {
+  return [...groups.values()].map(({ id, first: { tool, title, rules, caution }, waiting }) => {
+    return { id, tool, title, rules, caution, requests: [...waiting].map(({ request }) => request) };
+  });
+}
 
-  function list(): ApprovalGroup[] {
-    return [...groups.values()].map(({ id, first: { tool, title, rules, caution }, waiting }) => {
-      return { id, tool, title, rules, caution, requests: [...waiting].map(({ request }) => request) };
-    });
-  }
-
-  async function ask(question: Question, signal: AbortSignal): Promise<Reply> {
-    signal.throwIfAborted();
-    const likeness = likenessOf(question);
-    const group = groups.get(likeness) ?? { id: randomUUID(), first: question, waiting: new Set() };
-    const { promise, resolve, reject } = Promise.withResolvers<Reply>();
-    const leave = () => {
-      signal.removeEventListener('abort', abort);
-      group.waiting.delete(waiting);
-      if (group.waiting.size === 0) groups.delete(likeness);
-      changed();
-    };
-    const abort = () => {
-      leave();
-      reject(signal.reason);
-    };
-    const waiting: Waiting = {
-      request: { id: randomUUID(), requester: question.requester, detail: question.detail, at: Date.now() },
-      question,
-      reply(reply) {
-        leave();
-        resolve(reply);
-      },
-    };
-    signal.addEventListener('abort', abort);
-    group.waiting.add(waiting);
-    groups.set(likeness, group);
+async function enqueue(groups: Groups, question: Question, signal: AbortSignal, changed: () => void): Promise<Reply> {
+  signal.throwIfAborted();
+  const likeness = likenessOf(question);
+  const group = groups.get(likeness) ?? { id: randomUUID(), first: question, waiting: new Set() };
+  const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+  const leave = () => {
+    signal.removeEventListener('abort', abort);
+    group.waiting.delete(waiting);
+    if (group.waiting.size === 0) groups.delete(likeness);
     changed();
-    return promise;
-  }
+  };
+  const abort = () => {
+    leave();
+    reject(signal.reason);
+  };
+  const waiting: Waiting = {
+    request: { id: randomUUID(), requester: question.requester, detail: question.detail, at: Date.now() },
+    question,
+    reply(reply) {
+      leave();
+      resolve(reply);
+    },
+  };
+  signal.addEventListener('abort', abort);
+  group.waiting.add(waiting);
+  groups.set(likeness, group);
+  changed();
+  return promise;
+}
+
+export function createApprovals({ interactive, publish }: { interactive: boolean; publish: Publish }): Approvals {
+  const groups: Groups = new Map();
+  const runGrants = new Map<string, string[]>();
+  const changed = () => publish('approvals', () => ({ type: 'approvals.updated', approvals: viewOf(groups) }));
+  const everyWaiting = () => [...groups.values()].flatMap((group) => [...group.waiting]);
 
   function answer({ groupId, requestIds, answer, comment }: CommandInput<'approval.answer'>): void {
     // Another window may have answered, or the agents may have been stopped, since the user saw the group.
@@ -109,8 +112,8 @@ export function createApprovals({ interactive, publish }: { interactive: boolean
 
   return {
     interactive,
-    list,
-    ask,
+    list: () => viewOf(groups),
+    ask: (question, signal) => enqueue(groups, question, signal, changed),
     answer,
     recheck,
     grantedTo: (requester) => runGrants.get(ownerOf(requester)) ?? [],
