@@ -1,6 +1,5 @@
-import { once } from 'node:events';
 import { expect, test } from './fixture.ts';
-import { button, chat, composer, lastChatRequest, say } from './screen-steps.ts';
+import { button, chat, composer, lastChatRequest, say, storeConversation } from './screen-steps.ts';
 
 test('conversations are renamed, searched and deleted, and each keeps its unsent text over a restart', async ({
   fanout,
@@ -37,11 +36,11 @@ test('conversations are renamed, searched and deleted, and each keeps its unsent
   await expect(chat(page)).toContainText('login.ts');
 });
 
-test('a reply can be interrupted, and a refused command stays in the composer', async ({ fanout }) => {
-  fanout.model.reply = ({ signal }) => once(signal, 'abort').then(() => ({ text: 'Too late' }));
+test('a reply streams in and can be interrupted, and a refused command stays in the composer', async ({ fanout }) => {
+  fanout.model.reply = () => ({ text: 'word '.repeat(2000), pieces: 2000, pieceDelayMs: 50 });
   const page = await fanout.start();
   await say(page, 'Think for a long time');
-  await expect.poll(() => fanout.model.requests.length).toBe(1);
+  await expect(chat(page)).toContainText('word word');
   await button(page, 'Interrupt the reply').click();
   await expect.poll(() => fanout.model.requests[0]?.signal.aborted).toBe(true);
   await expect(button(page, 'Interrupt the reply')).toBeHidden();
@@ -74,4 +73,26 @@ test('a reply is shown as text: no markup runs, and no image is fetched', async 
   await expect(chat(page).locator('img, b, i')).toHaveCount(0);
   await expect(chat(page).getByRole('link')).toHaveText(['chart', 'docs']);
   await expect(chat(page).getByRole('link', { name: 'docs' })).toHaveAttribute('target', '_blank');
+});
+
+test('a long conversation opens at its end, keeps its place, and goes back to its first message', async ({
+  fanout,
+}) => {
+  const page = await fanout.start();
+  await expect(composer(page)).toBeVisible();
+  storeConversation(fanout.home, 240);
+  await page.reload();
+  await expect(chat(page).getByText('Item 240.')).toBeInViewport();
+  await chat(page).hover();
+  await page.mouse.wheel(0, -400);
+  await expect(button(page, 'Latest')).toBeVisible();
+  for (const first of [201, 161, 121, 81, 41]) {
+    await button(page, 'Show earlier').click();
+    await expect(chat(page).getByText(`Item ${first - 40}.`)).toBeAttached();
+    await expect(chat(page).getByText(`Item ${first}.`)).toBeInViewport();
+  }
+  await expect(button(page, 'Show earlier')).toBeHidden();
+  await expect(chat(page).getByText(/^Item \d+\./)).toHaveCount(240);
+  await button(page, 'Latest').click();
+  await expect(chat(page).getByText('Item 240.')).toBeInViewport();
 });

@@ -49,7 +49,7 @@ test('a script saved from its card is completed after a slash, and runs with arg
   await expect(page.getByRole('article', { name: 'Run greet' })).toContainText('Done');
   expect(
     agentRequests(fanout)
-      .map(({ prompt }) => /Greet \w+/.exec(prompt)?.[0])
+      .map(({ prompt }) => String(/Greet \w+/.exec(prompt)))
       .sort(),
   ).toEqual(['Greet Ada', 'Greet Lin']);
 

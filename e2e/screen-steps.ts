@@ -1,4 +1,6 @@
 import type { Page } from '@playwright/test';
+import { createConversationStore } from '../electron/store/conversations.ts';
+import { openDatabase } from '../electron/store/database.ts';
 import type { Fanout } from './fixture.ts';
 
 export const AUDIT = `export const meta = {
@@ -51,3 +53,16 @@ export const agentRequests = ({ model }: Fanout) => model.requests.filter(({ isC
 /** Everything that the conversation's model was last sent. */
 export const lastChatRequest = ({ model }: Fanout) =>
   JSON.stringify(model.requests.findLast(({ isChat }) => isChat)?.body);
+
+/** Fills the only conversation in `home` with numbered messages, straight through the store. */
+export function storeConversation(home: string, messages: number): void {
+  const db = openDatabase(home);
+  const { items } = createConversationStore(db);
+  const id = String(db.prepare('SELECT id FROM conversations').pluck().get());
+  const text = 'A message of a usual length, with some `code` in it. '.repeat(6);
+  db.transaction(() => {
+    for (let n = 1; n <= messages; n++)
+      items.add(id, { kind: n % 2 ? 'user' : 'assistant', text: `Item ${n}. ${text}` });
+  })();
+  db.close();
+}

@@ -29,7 +29,7 @@ export function TitleBar() {
   const title = { chat: conversation?.title || 'New conversation', library: 'Library', settings: 'Settings' }[screen];
   const usage = screen === 'chat' ? conversation?.usage : undefined;
   return (
-    <header className={styles.titleBar}>
+    <div className={styles.titleBar}>
       <IconButton
         label="Toggle the sidebar"
         title={tooltipOf('sidebar.toggle')}
@@ -50,6 +50,6 @@ export function TitleBar() {
         aria-expanded={paneOpen}
         onClick={togglePane}
       />
-    </header>
+    </div>
   );
 }

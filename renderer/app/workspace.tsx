@@ -1,7 +1,9 @@
-import { lazy, Suspense, useEffect, useRef, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import { Chat } from '../features/chat/chat.tsx';
 import { Sidebar } from '../features/conversations/sidebar.tsx';
+import { Library } from '../features/library/library.tsx';
+import { Settings } from '../features/settings/settings.tsx';
 import { ProjectNotices } from '../features/start/project-notices.tsx';
 import { TasksPane } from '../features/tasks/tasks-pane.tsx';
 import { focusPane, rescueFocus } from '../state/focus.ts';
@@ -11,11 +13,7 @@ import styles from './app.module.css';
 import { Boundary } from './boundary.tsx';
 import { TitleBar } from './title-bar.tsx';
 
-const SCREENS = {
-  chat: Chat,
-  library: lazy(() => import('../features/library/library.tsx')),
-  settings: lazy(() => import('../features/settings/settings.tsx')),
-};
+const SCREENS = { chat: Chat, library: Library, settings: Settings };
 
 const MIN_PANEL_PX = 340;
 
@@ -27,9 +25,7 @@ function Main({ covered }: { covered: boolean }) {
       <TitleBar />
       <ProjectNotices />
       <Boundary key={screen}>
-        <Suspense>
-          <Screen />
-        </Suspense>
+        <Screen />
       </Boundary>
     </div>
   );

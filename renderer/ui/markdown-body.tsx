@@ -19,7 +19,7 @@ const components: Components = {
 };
 const plugins = [remarkGfm];
 
-export default function MarkdownBody({ text }: { text: string }) {
+export function MarkdownBody({ text }: { text: string }) {
   return (
     <ReactMarkdown remarkPlugins={plugins} components={components}>
       {text}

@@ -1,6 +1,7 @@
 import { ArrowDown } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import { useStickToBottom } from 'use-stick-to-bottom';
+import { flushSync } from 'react-dom';
+import { type StickToBottomInstance, useStickToBottom } from 'use-stick-to-bottom';
 import { loadEarlier, useChat, useConversation, useNeedsUser } from '../../state/chat-store.ts';
 import { attempt } from '../../state/toasts.ts';
 import { useView } from '../../state/view-store.ts';
@@ -13,18 +14,35 @@ import { ChatItemView } from './chat-item.tsx';
 import styles from './chat.module.css';
 import { Composer } from './composer.tsx';
 
-function Items({ conversationId }: { conversationId: string }) {
+/** Parsing Markdown is most of the cost of opening a conversation, so only its end is drawn at first. */
+const ITEMS_A_STEP = 40;
+
+function Items({ conversationId, scroller }: { conversationId: string; scroller: StickToBottomInstance }) {
   const items = useChat((state) => state.items);
   const more = useChat((state) => state.more);
+  const [firstId, setFirstId] = useState(items.at(-ITEMS_A_STEP)?.id ?? 0);
+  const earlier = () => useChat.getState().items.filter(({ id }) => id < firstId);
+  const shown = items.filter(({ id }) => id >= firstId);
+
+  async function showEarlier(): Promise<void> {
+    if (more && earlier().length < ITEMS_A_STEP) await loadEarlier(conversationId);
+    const view = scroller.scrollRef.current;
+    if (!view) return;
+    scroller.stopScroll();
+    const fromEndPx = view.scrollHeight - view.scrollTop;
+    flushSync(() => setFirstId(earlier().at(-ITEMS_A_STEP)?.id ?? 0));
+    view.scrollTo({ top: view.scrollHeight - fromEndPx });
+  }
+
   return (
     <>
-      {more && (
-        <Button className={styles.earlier} onClick={() => attempt(loadEarlier(conversationId))}>
+      {(more || shown.length < items.length) && (
+        <Button className={styles.earlier} onClick={() => attempt(showEarlier())}>
           Show earlier
         </Button>
       )}
-      {items.map((item, index) => (
-        <ChatItemView key={item.id} conversationId={conversationId} item={item} last={index === items.length - 1} />
+      {shown.map((item) => (
+        <ChatItemView key={item.id} conversationId={conversationId} item={item} last={item === items.at(-1)} />
       ))}
     </>
   );
@@ -57,10 +75,8 @@ function JumpToLatest({ onClick }: { onClick: () => void }) {
 }
 
 function Transcript({ conversationId, sent }: { conversationId: string; sent: number }) {
-  const { scrollRef, contentRef, isAtBottom, scrollToBottom, state } = useStickToBottom({
-    initial: 'instant',
-    resize: 'instant',
-  });
+  const scroller = useStickToBottom({ initial: 'instant', resize: 'instant' });
+  const { scrollRef, contentRef, isAtBottom, scrollToBottom, state } = scroller;
   useEffect(() => void scrollToBottom('instant'), [sent, scrollToBottom]);
   // The library follows the content's size, but an approval or a growing composer shrinks the view instead.
   useEffect(() => {
@@ -72,7 +88,7 @@ function Transcript({ conversationId, sent }: { conversationId: string; sent: nu
     <div className={styles.transcript}>
       <section ref={scrollRef} className={styles.scroller} aria-label="Conversation" tabIndex={0}>
         <div ref={contentRef} className={styles.items}>
-          <Items conversationId={conversationId} />
+          <Items conversationId={conversationId} scroller={scroller} />
           <LiveReply conversationId={conversationId} />
         </div>
       </section>

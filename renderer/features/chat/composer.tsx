@@ -85,7 +85,7 @@ function useKeyword(text: string) {
   return { active: present && !dismissed, dismissed, dismiss: () => setDismissed(true) };
 }
 
-/** Lies under the field with the same text: it gives the field its height, and draws the keyword's highlight. */
+/** Lies under the field with the same text: it draws the keyword's highlight. */
 function Mirror({ text, highlight }: { text: string; highlight: boolean }) {
   const parts = highlight ? text.split(KEYWORD) : [text];
   return (

@@ -89,14 +89,14 @@ function AlwaysTerms({ card, choices, choose }: ChoiceProps & { card: LaunchCard
 
 function Heading({ card }: { card: LaunchCard }) {
   return (
-    <div>
+    <>
       <div className={styles.heading}>
         <Hand size={16} aria-hidden />
         <h2>{card.meta.name}</h2>
         <Badge>{card.file ? `${card.file.source} workflow` : 'new workflow'}</Badge>
       </div>
       <p className={styles.description}>{card.meta.description}</p>
-    </div>
+    </>
   );
 }
 

@@ -1,8 +1,8 @@
+import { TriangleAlert } from 'lucide-react';
 import { countOf, formatTokens, formatUsd } from '../../../shared/format.ts';
 import type { LaunchCard, PhaseForecast } from '../../../shared/protocol/launch.ts';
 import type { ModelChoice } from '../../../shared/protocol/model.ts';
 
-import { Notice } from '../../ui/notice.tsx';
 import { PathText } from '../../ui/text.tsx';
 import { ModelSelect } from '../accounts/model-select.tsx';
 import styles from './launch.module.css';
@@ -109,5 +109,15 @@ export function LaunchWarnings({ card: { forecast, hiddenCharacters } }: { card:
       : []),
     ...forecast.warnings,
   ];
-  return warnings.length > 0 && <Notice tone="warning">{warnings.join('\n')}</Notice>;
+  if (warnings.length === 0) return null;
+  return (
+    <ul className={styles.warnings} aria-label="Warnings">
+      {warnings.map((warning) => (
+        <li key={warning}>
+          <TriangleAlert size={16} aria-hidden />
+          {warning}
+        </li>
+      ))}
+    </ul>
+  );
 }

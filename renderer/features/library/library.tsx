@@ -39,7 +39,7 @@ function Group({ title, rows, onOpen }: GroupProps) {
   );
 }
 
-export default function Library() {
+export function Library() {
   const workflows = useConfig((state) => state.workflows);
   const enabled = useApp((state) => state.project?.workflowsEnabled);
   const [filter, setFilter] = useState('');

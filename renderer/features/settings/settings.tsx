@@ -22,7 +22,7 @@ function SettingGroups() {
   ));
 }
 
-export default function Settings() {
+export function Settings() {
   const tab = useView((state) => state.settingsTab);
   return (
     <Page>
