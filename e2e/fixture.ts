@@ -62,7 +62,7 @@ async function startInElectron(workspace: Workspace, folder: boolean, env: Varia
   return { page: await app.firstWindow(), kill };
 }
 
-async function provide(page: Page | undefined, use: (fanout: Fanout) => Promise<void>): Promise<void> {
+async function provide(page: Page | undefined, runTest: (fanout: Fanout) => Promise<void>): Promise<void> {
   const workspace = await createWorkspace();
   let app: App | undefined;
   let lastOptions: StartOptions = {};
@@ -75,7 +75,7 @@ async function provide(page: Page | undefined, use: (fanout: Fanout) => Promise<
     return app.page;
   }
 
-  await use({
+  await runTest({
     ...workspace,
     host: page ? 'browser' : 'desktop',
     get page() {

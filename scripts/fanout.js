@@ -38,7 +38,7 @@ async function start() {
     process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
     process.channel?.unref();
   }
-  const root = path.join(import.meta.dirname, '..');
+  const root = path.dirname(require.resolve('../package.json'));
   const cli = path.join(root, 'dist', 'cli.js');
   if (!fs.existsSync(cli)) refuse(`Fanout is not built yet. Run "npm ci" in ${root}.`);
   enableCompileCache(path.join(root, 'node_modules', '.cache', 'fanout'));

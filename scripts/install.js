@@ -15,6 +15,14 @@ function isInstalled() {
 
 if (!isInstalled()) {
   console.error('Installing packages. This happens once.');
-  const npm = [process.env.npm_execpath, 'ci', '--include=dev', '--include=optional', '--no-audit', '--no-fund'];
+  const npm = [
+    process.env.npm_execpath,
+    'ci',
+    '--include=dev',
+    '--include=optional',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  ];
   process.exitCode = spawnSync(process.execPath, npm, { stdio: 'inherit' }).status ?? 1;
 }

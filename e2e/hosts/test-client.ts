@@ -11,7 +11,10 @@ export const META = "export const meta = { name: 'probe', description: 'A probe'
 export function follow(bridge: DesktopBridge) {
   const batches: Batch[] = [];
   const messages: HostMessage[] = [];
-  const client = createClient(bridge.send, (batch) => batches.push(batch));
+  const client = createClient(
+    (message) => bridge.send(message),
+    (batch) => batches.push(batch),
+  );
   bridge.subscribe((message) => {
     messages.push(message);
     client.receive(message);

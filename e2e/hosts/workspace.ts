@@ -23,7 +23,7 @@ export interface Started {
   child: ChildProcess;
   ended: Promise<Outcome>;
   /** Resolves with the first match on standard output; rejects if the process ends first. */
-  printed(pattern: RegExp): Promise<string>;
+  printed: (pattern: RegExp) => Promise<string>;
 }
 
 export type Workspace = Awaited<ReturnType<typeof createWorkspace>>;

@@ -47,5 +47,5 @@ export function linkPage(contents: WebContents, engine: Engine): PageLink {
     ipcMain.off(CHANNEL, receive);
     disconnect();
   });
-  return { whenListening: (callback) => void (isListening ? callback() : waiting.push(callback)) };
+  return { whenListening: (callback) => (isListening ? callback() : void waiting.push(callback)) };
 }

@@ -58,7 +58,7 @@ const COMMANDS = {
   resume: {
     operands: [1, 1],
     usage: 'resume <runId>',
-    options: [...ENGINE, 'json', 'args', 'dry-run', 'script', 'retry-failed'],
+    options: [...ENGINE, 'json', 'dry-run', 'script', 'retry-failed'],
   },
   ask: { operands: [0, Infinity], usage: 'ask <prompt>', options: [...ENGINE, 'json'] },
   runs: { operands: [0, 0], usage: 'runs', options: [...ENGINE, 'json'] },

@@ -31,6 +31,12 @@ async function dispatch(context: Context): Promise<number> {
     case 'ask':
       // The script's thread starts while this one loads the engine.
       (await import('../script/sandbox.ts')).warmSandbox();
+      break;
+    case 'account':
+    case 'list':
+    case 'runs':
+    case 'show':
+      break;
   }
   return (await import('./engine-commands.ts')).runWithEngine(context.command, context);
 }

@@ -1,4 +1,5 @@
 import { createEngine } from '../app/engine.ts';
+import { storeProblem } from '../store/database.ts';
 import { account } from './account-command.ts';
 import { ask } from './ask-command.ts';
 import type { Context } from './context.ts';
@@ -16,7 +17,9 @@ export async function runWithEngine(command: keyof typeof COMMANDS, context: Con
   engine.models.setUsageLimitWaitMs(USAGE_LIMIT_WAIT_MS);
   try {
     return await COMMANDS[command](engine, context);
+  } catch (error) {
+    throw storeProblem(error) ?? error;
   } finally {
-    await engine.close({});
+    await engine.close();
   }
 }

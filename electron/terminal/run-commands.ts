@@ -70,9 +70,8 @@ export async function resume(engine: Engine, context: Context): Promise<number> 
   announceSetup(engine, context.terminal);
   if (isRelaunch) terminal.note(previewText(await engine.runs.preview(relaunch)));
   return follow(engine, context, async () => {
-    const model = flags.model ? { model: flags.model, account: flags.account } : undefined;
     if (isRelaunch) await engine.runs.relaunch({ ...relaunch, capUsd: flags.runCapUsd });
-    else await engine.runs.resume({ runId, capUsd: flags.runCapUsd, model });
+    else await engine.runs.resume({ runId, capUsd: flags.runCapUsd });
     return runId;
   });
 }

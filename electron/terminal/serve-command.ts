@@ -26,7 +26,7 @@ export async function serve(context: Context): Promise<number> {
     await interrupted;
     await host.close();
   } finally {
-    await engine.close({});
+    await engine.close();
   }
   return EXIT.completed;
 }

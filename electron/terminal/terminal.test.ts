@@ -3,11 +3,11 @@ import { expect, test } from 'vitest';
 import { denialLines } from './report.ts';
 import { plainText } from './terminal.ts';
 
-test('printed text keeps its words, lines and tabs, and loses what steers a terminal', () => {
+test('printed text keeps its words, lines and tabs, and loses what steers a terminal', async () => {
   expect(plainText('\u001b[2J\u001b]0;title\u0007a\r\n\tb\u202e é🙂\u009b')).toBe('a\n\tb é🙂');
   const pieces = fc.constantFrom('\u001b', '[', ']', '2J', '\u0007', '\r', '\b', '\u009b', '\u007f', 'a');
   const isPlain = (text: string) => !/\p{Cc}/u.test(plainText(text));
-  fc.assert(fc.property(fc.string({ unit: pieces }), isPlain), { seed: 1 });
+  await fc.assert(fc.property(fc.string({ unit: pieces }), isPlain), { seed: 1 });
 });
 
 test('like denials share a line, whose rule is safe to paste into a shell', () => {
