@@ -15,6 +15,7 @@ interface Part {
   name: string;
   sources: string[];
   outDir: string;
+  chunkDir: string;
   configs(): InlineConfig[] | Promise<InlineConfig[]>;
 }
 
@@ -45,12 +46,14 @@ const parts: Part[] = [
     name: 'engine',
     sources: ['electron', 'shared'],
     outDir: dist,
+    chunkDir: dist,
     configs: () => [forNode(entries, 'es'), forNode({ preload: 'electron/preload.ts' }, 'cjs')],
   },
   {
     name: 'renderer',
     sources: ['renderer', 'shared'],
     outDir: path.join(dist, 'renderer'),
+    chunkDir: path.join(dist, 'renderer', 'assets'),
     async configs() {
       const { default: react } = await import('@vitejs/plugin-react');
       // The content security policy allows no data: fonts, so nothing is inlined.
@@ -84,11 +87,10 @@ function publish(staging: string, outDir: string): void {
   }
 }
 
-function removeOldChunks(outDir: string): void {
-  const inOtherPart = (file: string) =>
-    parts.some((part) => part.outDir > outDir && file.startsWith(part.outDir + path.sep));
-  for (const file of filesUnder(outDir)) {
-    if (!inOtherPart(file) && fs.statSync(file).mtimeMs < Date.now() - KEEP_OLD_CHUNKS_MS) fs.rmSync(file);
+function removeOldChunks(chunkDir: string): void {
+  for (const file of filesUnder(chunkDir)) {
+    const isOld = fs.statSync(file).mtimeMs < Date.now() - KEEP_OLD_CHUNKS_MS;
+    if (isOld && path.dirname(file) === chunkDir) fs.rmSync(file);
   }
 }
 
@@ -108,12 +110,14 @@ async function buildPart(part: Part): Promise<void> {
     for (const config of await part.configs()) await build(mergeConfig(config, common));
     publish(staging, part.outDir);
     fs.writeFileSync(stampFile, stamp);
-    removeOldChunks(part.outDir);
+    removeOldChunks(part.chunkDir);
   } finally {
     fs.rmSync(staging, { recursive: true, force: true });
   }
 }
 
+// Whatever the caller's shell says, or React's slow development build would be bundled.
+process.env.NODE_ENV = 'production';
 if (process.argv.includes('--clean')) fs.rmSync(dist, { recursive: true, force: true });
 for (const part of parts) {
   await buildPart(part).catch((error: unknown) => {

@@ -63,12 +63,20 @@ describe('fanout run', () => {
     expect(reportOf(ran)).toMatchObject({ status: 'completed', rehearsal: true });
     expect([ran.code, space.model.requests.length]).toEqual([0, 0]);
     expect(ran.stderr).toContain('not a real result');
+    expect(JSON.parse(ran.stdout).forecast).toMatchObject({ capUsd: 25, phases: [{ count: '1' }, {}, {}] });
+  });
+
+  test('a rehearsal prints the agents, the model, the cost and any warning', async ({ space, expect }) => {
+    space.write('typo.js', `${META}phase('Scan')\nawait agent('a', { modle: 'haiku' })`);
+    const { stdout } = await space.cli(['run', 'typo.js', '--dry-run', '--max-cost', '3']);
+    expect(stdout).toMatch(/Scan +1 +\S*sonnet[^]*Estimate: .*\$[^]*Cap: \$3\.00[^]*Warning: .*modle/);
   });
 
   test.for([
     ['no key', ['run', 'three.js'], /ANTHROPIC_API_KEY|account/i],
     ['a syntax error', ['run', 'broken.js'], /line 2|:2\b/i],
     ['a missing file', ['run', 'absent.js'], /absent\.js/],
+    ['a missing folder', ['run', 'three.js', '--add-dir', 'absent'], /no folder at .*absent/],
     ['an unknown run', ['resume', 'absent'], /absent/],
   ] as const)('%s is refused with exit code 2', async ([, args, message], { space, expect }) => {
     space.write('broken.js', `${META}const = 1`);

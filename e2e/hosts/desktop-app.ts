@@ -1,15 +1,16 @@
+import { getEventListeners } from 'node:events';
 import { registerHooks } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { createStandIn } from './stand-in.ts';
 import { APP_ROOT, type Variables, type Workspace } from './workspace.ts';
 
-const PROCESS_EVENTS = ['SIGINT', 'SIGTERM', 'uncaughtExceptionMonitor'] as const;
+const PROCESS_EVENTS = ['SIGINT', 'SIGTERM', 'uncaughtExceptionMonitor'];
 let launches = 0;
 
 const processListeners = () =>
   PROCESS_EVENTS.flatMap((name) =>
-    process.listeners(name).map((listener) => ({ name, listener: listener as () => void })),
+    getEventListeners(process, name).map((listener) => ({ name, listener: listener as () => void })),
   );
 
 export async function until(condition: () => unknown): Promise<void> {

@@ -35,6 +35,9 @@ test.each([
   ['run audit --max-cost 0', 'above zero'],
   ['run audit --max-cost Infinity', 'above zero'],
   ['run audit --max-cost 1,5', 'above zero'],
+  ['run audit --allow Bash(', 'takes one rule'],
+  ['run audit --allow Edit,Bash', 'takes one rule'],
+  ['run audit --args -5', '--name=VALUE'],
   ['run audit --model=', '--model needs a name'],
   ['run audit --effort huge', 'one of low, medium'],
 ])('"%s" is refused', (line, message) => {

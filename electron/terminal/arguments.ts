@@ -85,7 +85,9 @@ function split(argv: string[]) {
   try {
     return parseArgs({ args: argv, options: OPTIONS, allowPositionals: true });
   } catch (error) {
-    throw usageProblem(`${messageOf(error).split(/\.(?:\s|$)/, 1)[0]}.`);
+    const [fault = ''] = messageOf(error).split(/\.(?:\s|$)/, 1);
+    const advice = fault.endsWith('ambiguous') ? ': write a value that starts with a dash as --name=VALUE' : '';
+    throw usageProblem(`${fault}${advice}.`);
   }
 }
 
@@ -124,6 +126,11 @@ export function oneOf<Choice extends string>(name: string, value: string, choice
   throw usageProblem(`--${name} takes one of ${choices.join(', ')}, not "${value}".`);
 }
 
+function rule(text: string): string {
+  if (/^\s*[\w.*-]+\s*(\(.*\)\s*)?$/s.test(text)) return text;
+  throw usageProblem(`--allow takes one rule, such as Edit or "Bash(npm test)", not "${text}". Repeat it for more.`);
+}
+
 function effortFlags(value: string | undefined): Flags {
   if (value === undefined) return {};
   const effort = oneOf('effort', value, [...Effort.options, 'ultracode']);
@@ -143,7 +150,7 @@ function flagsFrom(options: Options, cwd: string): Flags {
     runCapUsd: dollars('max-cost', options['max-cost']),
     dailyCapUsd: dollars('max-daily-cost', options['max-daily-cost']),
     mode: mode === undefined ? undefined : oneOf('permission-mode', mode, PermissionMode.options),
-    allow: options.allow,
+    allow: options.allow?.map(rule),
     addDirs: options['add-dir']?.map((folder) => path.resolve(cwd, folder)),
     trust: options.trust,
   };

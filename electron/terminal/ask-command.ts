@@ -48,7 +48,7 @@ export async function ask(engine: Engine, context: Context): Promise<number> {
   const items = (await engine.call('conversation.open', { conversationId })).items.map(({ content }) => content);
   const runs = engine.chat.runIds(conversationId).map((id) => engine.runs.report(id));
   const denials = engine.chat.denials(conversationId);
-  const notices = items.filter((item) => item.kind === 'notice');
+  const notices = items.filter((item) => item.kind === 'notice').slice(-1);
   const result = items.flatMap((item) => (item.kind === 'assistant' ? [item.text] : [])).at(-1) ?? null;
   const failure = failureCode(
     items.at(-1),

@@ -57,6 +57,7 @@ export function showProgress(engine: Engine, terminal: Terminal, isOurs: (runId:
 export function announceSetup(engine: Engine, terminal: Terminal): void {
   const payer = engine.models.accounts.list().find(({ chosen }) => chosen);
   if (payer) terminal.note(`Account: ${payer.name} (${payer.provider})`);
-  const { awaitingTrust } = engine.project().config.settings();
+  const { awaitingTrust, unsupported } = engine.project().config.settings();
   if (awaitingTrust.length > 0) terminal.note(`Ignored until you pass --trust: ${awaitingTrust.join('; ')}`);
+  for (const text of unsupported) terminal.note(`Not honoured: ${text}`);
 }

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { countOf, formatTokens, formatUsd } from '../../shared/format.ts';
 import type { RunReport } from '../../shared/protocol/run.ts';
 import { EXIT, type Terminal } from './terminal.ts';
@@ -49,7 +50,8 @@ function nextStep(report: RunReport): string[] {
   if (report.status === 'running') return [];
   if (report.status === 'failed') return [`After mending the cause: ${resume} [--script FILE]`];
   if (report.status === 'completed') {
-    return exitCodeOf(report) === EXIT.completed ? [] : [`To run those again: ${resume} --retry-failed`];
+    const rules = report.denials.length > 0 ? ' --allow RULE' : '';
+    return exitCodeOf(report) === EXIT.completed ? [] : [`To run those again: ${resume} --retry-failed${rules}`];
   }
   const kind = report.pause?.kind;
   const raise = kind === 'runCap' || kind === 'hold' ? ' --max-cost USD' : '';
@@ -77,10 +79,13 @@ export function summaryOf(report: RunReport): string {
   ].join('\n');
 }
 
-/** The result goes to standard output alone, so that it can be piped. */
+const WrittenUp = z.object({ report: z.string() });
+
+/** The result goes to standard output alone, so that it can be piped. A screen gets its write-up, where it has one. */
 export function printReport(terminal: Terminal, report: RunReport, json: boolean | undefined): void {
-  if (json) terminal.printJson({ ...report, result: report.result ?? null });
-  else if (typeof report.result === 'string') terminal.print(report.result);
-  else if (report.result !== null && report.result !== undefined) terminal.printJson(report.result);
+  const result = (terminal.printsToScreen ? WrittenUp.safeParse(report.result).data?.report : null) ?? report.result;
+  if (json) terminal.printJson(report);
+  else if (typeof result === 'string') terminal.print(result);
+  else if (result !== null) terminal.printJson(result);
   terminal.note(summaryOf(report));
 }

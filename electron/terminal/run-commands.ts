@@ -1,18 +1,20 @@
 import path from 'node:path';
 import { countOf } from '../../shared/format.ts';
 import { Problem } from '../../shared/problem.ts';
-import type { RelaunchPreview } from '../../shared/protocol/run.ts';
+import type { RelaunchPreview, RunReport } from '../../shared/protocol/run.ts';
 import type { Engine } from '../app/engine.ts';
 import { planFor, refuseWithoutSearch } from '../chat/launch-plan.ts';
 import { readScript } from '../config/workflow-library.ts';
+import type { LaunchPlan } from '../runs/contract.ts';
 import { scriptErrorText } from '../script/parse.ts';
 import type { Context } from './context.ts';
+import { forecastText } from './forecast.ts';
 import { announceSetup, showProgress } from './progress.ts';
-import { exitCodeOf, printReport } from './report.ts';
-import { EXIT } from './terminal.ts';
+import { exitCodeOf, printReport, summaryOf } from './report.ts';
+import { EXIT, type Terminal } from './terminal.ts';
 
-/** Starts a run, follows it to its end or to Ctrl+C, and prints its report. */
-async function follow(engine: Engine, { terminal, options }: Context, start: () => Promise<string>): Promise<number> {
+/** Starts a run, and follows it to its end or to Ctrl+C. */
+async function follow(engine: Engine, terminal: Terminal, start: () => Promise<string>): Promise<RunReport> {
   const interrupted = terminal.interrupted();
   let runId: string | undefined;
   const endProgress = showProgress(engine, terminal, (id) => id === runId);
@@ -20,27 +22,34 @@ async function follow(engine: Engine, { terminal, options }: Context, start: () 
     runId = await start();
     const outcome = await Promise.race([engine.runs.settled(runId), interrupted]);
     if (typeof outcome === 'string') await engine.runs.stop(runId);
+    return engine.runs.report(runId);
   } finally {
     endProgress();
   }
-  const report = engine.runs.report(runId);
-  printReport(terminal, report, options.json);
+}
+
+async function rehearse(engine: Engine, { terminal, options }: Context, plan: LaunchPlan): Promise<number> {
+  const forecast = await engine.runs.forecast(plan);
+  const report = await follow(engine, terminal, async () => (await engine.runs.start(plan, { rehearsal: true })).runId);
+  if (options.json) terminal.printJson({ ...report, forecast: { ...forecast, capUsd: plan.capUsd } });
+  else terminal.print(forecastText(plan, forecast));
+  terminal.note(summaryOf(report));
   return exitCodeOf(report);
 }
 
-export function run(engine: Engine, context: Context): Promise<number> {
-  const { operands, options, cwd } = context;
+export async function run(engine: Engine, context: Context): Promise<number> {
+  const { operands, options, cwd, terminal } = context;
   const [name = ''] = operands;
-  const rehearsal = options['dry-run'] ?? false;
   const target = /\.[cm]?js$|[\\/]/i.test(name) ? { path: path.resolve(cwd, name) } : { name };
   const { root, config, toolbox } = engine.project();
   const { plan } = engine.runs.pin(planFor({ root, places: engine.places, config, target, args: options.args }));
-  if (!rehearsal) {
-    refuseWithoutSearch(plan, { models: engine.models, toolbox });
-    engine.models.warm();
-    announceSetup(engine, context.terminal);
-  }
-  return follow(engine, context, async () => (await engine.runs.start(plan, { rehearsal })).runId);
+  if (options['dry-run']) return rehearse(engine, context, plan);
+  refuseWithoutSearch(plan, { models: engine.models, toolbox });
+  engine.models.warm();
+  announceSetup(engine, terminal);
+  const report = await follow(engine, terminal, async () => (await engine.runs.start(plan)).runId);
+  printReport(terminal, report, options.json);
+  return exitCodeOf(report);
 }
 
 function scriptAt(file: string): string {
@@ -67,11 +76,13 @@ export async function resume(engine: Engine, context: Context): Promise<number> 
   }
   const isRelaunch = script !== undefined || relaunch.retryFailed || status === 'completed' || status === 'failed';
   engine.models.warm();
-  announceSetup(engine, context.terminal);
+  announceSetup(engine, terminal);
   if (isRelaunch) terminal.note(previewText(await engine.runs.preview(relaunch)));
-  return follow(engine, context, async () => {
+  const report = await follow(engine, terminal, async () => {
     if (isRelaunch) await engine.runs.relaunch({ ...relaunch, capUsd: flags.runCapUsd });
     else await engine.runs.resume({ runId, capUsd: flags.runCapUsd });
     return runId;
   });
+  printReport(terminal, report, options.json);
+  return exitCodeOf(report);
 }

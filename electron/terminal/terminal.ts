@@ -30,6 +30,7 @@ export function createTerminal(host: NodeJS.Process) {
 
   return {
     isLive,
+    printsToScreen: Boolean(stdout.isTTY),
     /** The answer, on standard output. */
     print: (text: string) => write(stdout, plainText(text)),
     printJson(value: unknown): void {
