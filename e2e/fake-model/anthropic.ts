@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createCacheBilling } from './messages-billing.ts';
 import { signatureAt, textOf, type MessagesBody } from './messages-body.ts';
 import { messagesFault } from './messages-rules.ts';
-import { inPieces, startFake } from './server.ts';
+import { inPieces, midwayError, startFake } from './server.ts';
 import type { Fake, FakeAnswer, FakeOptions, FakeUsage, ScriptedRequest, WireFormat } from './server.ts';
 
 export type { FakeReply } from './server.ts';
@@ -55,7 +55,7 @@ export function messagesFormat(encode: (event: WireEvent) => string | Buffer): W
 function eventsOf(answer: FakeAnswer, usage: FakeUsage, body: MessagesBody): WireEvent[] {
   const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model: body.model, content: [] };
   const start = { type: 'message_start', message: { ...message, usage: { ...usage, output_tokens: 1 } } };
-  if (answer.failsMidway) return [start, { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }];
+  if (answer.failsMidway) return [start, { type: 'error', error: midwayError(answer) }];
   const server_tool_use = answer.found && { web_search_requests: 1 };
   const stop_reason = answer.stop ?? (answer.tools?.length ? 'tool_use' : 'end_turn');
   return [

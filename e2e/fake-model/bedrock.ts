@@ -28,12 +28,12 @@ export function startFakeBedrock(options?: FakeOptions): Promise<FakeModel> {
 function frame(event: WireEvent): Buffer {
   const header = (value: string) => ({ type: 'string' as const, value });
   const failed = event.type === 'error';
+  const exception =
+    failed && JSON.stringify(event).includes('overloaded') ? 'serviceUnavailableException' : 'validationException';
   const headers = {
     ':message-type': header(failed ? 'exception' : 'event'),
-    [failed ? ':exception-type' : ':event-type']: header(failed ? 'serviceUnavailableException' : 'chunk'),
+    [failed ? ':exception-type' : ':event-type']: header(failed ? exception : 'chunk'),
   };
-  const payload = failed
-    ? { message: 'Unavailable' }
-    : { bytes: Buffer.from(JSON.stringify(event)).toString('base64') };
+  const payload = failed ? { message: 'Scripted' } : { bytes: Buffer.from(JSON.stringify(event)).toString('base64') };
   return Buffer.from(codec.encode({ headers, body: Buffer.from(JSON.stringify(payload)) }));
 }

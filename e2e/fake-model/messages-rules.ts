@@ -25,6 +25,8 @@ function toolFault({ tools = [] }: MessagesBody): string | undefined {
     if (!/^[\w-]{1,128}$/.test(name)) return `tools: ${name} is not a valid name`;
     if (type) continue;
     if (input_schema?.type !== 'object') return `tools.${name}.input_schema.type: Input should be 'object'`;
+    if (['anyOf', 'oneOf', 'allOf'].some((keyword) => keyword in input_schema))
+      return `tools.${name}.input_schema: does not support oneOf, allOf, or anyOf at the top level`;
     if (/"nullable":(true|false)/.test(JSON.stringify(input_schema))) return `tools.${name}: unknown keyword nullable`;
   }
   return undefined;

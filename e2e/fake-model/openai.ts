@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { serverSentEvent, type WireEvent } from './anthropic.ts';
-import { inPieces, startFake, tokensIn } from './server.ts';
+import { inPieces, midwayError, startFake, tokensIn } from './server.ts';
 import type { Conversation, FakeAnswer, FakeError, FakeOptions, FakeUsage } from './server.ts';
 
 /** A message of chat completions, or an item of the Responses API. */
@@ -82,7 +82,8 @@ function chatEvents(answer: FakeAnswer, usage: FakeUsage, body: OpenaiBody): str
   const chunk = (delta: object, finish_reason: string | null = null) =>
     data({ choices: [{ index: 0, delta, finish_reason }] });
   const start = chunk({ role: 'assistant', content: '' });
-  if (answer.failsMidway) return [start, data({ error: { message: 'The server is overloaded' } })];
+  if (answer.failsMidway) return [start, data({ error: midwayError(answer) })];
+  const calls = tools.map((tool, index) => ({ ...tool, index: answer.oneIndex ? 0 : index }));
   const counts = {
     prompt_tokens: promptTokens(usage),
     completion_tokens: usage.output_tokens,
@@ -91,7 +92,7 @@ function chatEvents(answer: FakeAnswer, usage: FakeUsage, body: OpenaiBody): str
   return [
     start,
     ...inPieces(text, pieces).map((content) => chunk({ content })),
-    ...tools.flatMap(({ name, input }, index) => [
+    ...calls.flatMap(({ name, input, index }) => [
       chunk({
         tool_calls: [{ index, id: `call_${randomUUID()}`, type: 'function', function: { name, arguments: '' } }],
       }),
@@ -108,8 +109,10 @@ function chatEvents(answer: FakeAnswer, usage: FakeUsage, body: OpenaiBody): str
 function responseEvents(answer: FakeAnswer, usage: FakeUsage): WireEvent[] {
   const { text, thinking, found, tools = [], pieces, stop = '' } = answer;
   const start = { type: 'response.created', response: { status: 'in_progress', output: [] } };
-  if (answer.failsMidway)
-    return [start, { type: 'error', code: 'server_is_overloaded', message: 'The server is overloaded' }];
+  if (answer.failsMidway) {
+    const { type: code, message } = midwayError(answer);
+    return [start, { type: 'error', code, message }];
+  }
   const calls = tools.map(({ name, input }) => {
     return { type: 'function_call', call_id: `call_${randomUUID()}`, name, arguments: JSON.stringify(input) };
   });

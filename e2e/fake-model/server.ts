@@ -50,8 +50,10 @@ export interface FakeAnswer {
   /** How many deltas carry the text, and each tool's input. */
   pieces?: number;
   pieceDelayMs?: number;
-  /** Ends the stream with an overload error after its first event. */
-  failsMidway?: boolean;
+  /** Ends the stream after its first event, with an overload or an error of the given type. */
+  failsMidway?: true | 'invalid_request_error';
+  /** In chat completions, gives every tool call index 0, as some servers do. */
+  oneIndex?: boolean;
 }
 
 export interface FakeError {
@@ -94,6 +96,11 @@ export interface Fake<Body> {
 }
 
 const PING_MS = 25;
+
+export const midwayError = ({ failsMidway }: FakeAnswer) =>
+  failsMidway === true
+    ? { type: 'overloaded_error', message: 'Overloaded' }
+    : { type: failsMidway, message: 'Blocked' };
 
 export const tokensIn = (value: unknown): number => Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
 

@@ -32,6 +32,8 @@ test('a key is kept where only the user can read it, and shows in no row or erro
   expect(JSON.stringify(models.accounts.list())).not.toContain(fake.key);
   fake.reply = () => ({ status: 401, message: `${fake.key} is revoked` });
   await expect(send()).rejects.toThrow('[key] is revoked');
+  fake.reply = () => ({ status: 401, message: `${'long '.repeat(77)}${fake.key} is revoked` });
+  await expect(send()).rejects.toThrow(/long\. Check the key/);
 });
 
 test('the desktop keeps keys encrypted, and says so when the keychain is locked', async () => {
@@ -83,11 +85,18 @@ test('a missing account names the next step, and pauses a request that was meant
 });
 
 test('a damaged file is named, never quoted and never overwritten', async () => {
-  const { home, models, account } = await createRig();
+  const { home, models, account, fake } = await createRig();
   const file = path.join(home, 'accounts.json');
   fs.writeFileSync(file, '{"entries": dummy-secret');
   await expect(models.accounts.save({ account, key: 'dummy' })).rejects.toThrow(
     /^(?!.*secret).*accounts\.json can't be read/,
   );
   expect(fs.readFileSync(file, 'utf8')).toContain('dummy-secret');
+  expect(models.secrets()).toContain(fake.key);
+});
+
+test('AWS credentials are kept out of errors too', async () => {
+  const { fake, send } = await createRig({ provider: 'bedrock', env: { AWS_SESSION_TOKEN: 'dummy-session-token' } });
+  fake.reply = () => ({ status: 403, message: 'Bad signature over x-amz-security-token:dummy-session-token' });
+  await expect(send()).rejects.toThrow('x-amz-security-token:[key]');
 });

@@ -18,7 +18,13 @@ interface AccountsOptions {
   onChanged: () => void;
 }
 
-const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'AWS_BEARER_TOKEN_BEDROCK'];
+const KEY_VARIABLES = [
+  'ANTHROPIC_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  'AWS_BEARER_TOKEN_BEDROCK',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_SESSION_TOKEN',
+];
 
 /** A key and its endpoint, always together. The desktop has a file of its own, since no other host can decrypt its keys. */
 export class Accounts {
@@ -63,8 +69,13 @@ export class Accounts {
     return entry === this.#environment ? entry.sealedKey : entry.sealedKey && this.keyring.open(entry.sealedKey);
   }
 
+  /** Logging a fault needs these, so a damaged file leaves the keys known so far. Using an account reports the damage. */
   secrets(): string[] {
-    if (!this.#options.cipher) for (const { sealedKey = '' } of this.#entries()) this.keyring.remember(sealedKey);
+    try {
+      if (!this.#options.cipher) for (const { sealedKey = '' } of this.#entries()) this.keyring.remember(sealedKey);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+    }
     return this.keyring.known();
   }
 

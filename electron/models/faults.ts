@@ -40,13 +40,19 @@ const OUT_OF_MONEY =
   /spend_limit_reached|insufficient_quota|billing_|You have reached your specified|credit balance is too low/;
 const TOO_LONG =
   /prompt is too long|input is too long|context_length_exceeded|exceed_context_size|maximum context length/i;
+/** OpenAI's 429 for one request that is larger than a whole minute's allowance, which no wait can cure. */
+const NEVER_FITS = /\bRequest too large for\b/;
+const REFUSED_MIDWAY = /invalid_request_error|invalid_prompt|validationException/;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_TLS/;
 const NO_CREDENTIALS = /credentials/i;
+const RESET_HEADER = /^(anthropic|x)-ratelimit-.*reset/;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const LATEST_EPOCH_SECONDS = 1e11;
 
 export function classify(error: unknown, began: boolean): Fault {
   if (error instanceof StreamFault) return { kind: error.kind, cause: 'other', message: error.message };
   const { status, headers, apiMessage, errorCode, code, type } = (error instanceof Error ? error : {}) as ApiError;
-  const said = (apiMessage ?? messageOf(error)).slice(0, MAX_QUOTED_CHARACTERS).replace(/[.\s]+$/, '');
+  const said = quoted(apiMessage ?? messageOf(error));
   const clues = `${errorCode} ${code} ${type} ${said}`;
   const fault = (kind: FaultKind, cause: Fault['cause'], message: string): Fault => {
     return { kind, cause, message, headers, retryAfterMs: headers && retryAfterMs(headers, status) };
@@ -58,13 +64,15 @@ export function classify(error: unknown, began: boolean): Fault {
       `The account can't spend more: ${said}. Raise its limit with the provider, or choose another account.`,
     );
   }
+  if (NEVER_FITS.test(said)) return fault('contextFull', 'other', `The account takes no request this large: ${said}.`);
   if (status === 429 || (began && /rate_limit|throttling/.test(clues)))
     return fault('limited', 'other', `The account's limit was reached: ${said}.`);
   if (status === 413 || TOO_LONG.test(clues))
     return fault('contextFull', 'other', `The model's context is full: ${said}.`);
-  if (status === 529 || status === 503 || /overloaded/.test(clues))
+  if (status === 529 || status === 503 || /overloaded|serviceUnavailable/.test(clues))
     return fault('overloaded', 'other', `The provider is overloaded: ${said}.`);
   if (status === undefined) {
+    if (REFUSED_MIDWAY.test(clues)) return fault('rejected', 'other', `The request was refused: ${said}.`);
     return began ? fault('cut', 'other', `The reply broke off: ${said}.`) : connectionFault(error, said);
   }
   if (status >= 500 || status === 408 || status === 409)
@@ -78,6 +86,12 @@ export function classify(error: unknown, began: boolean): Fault {
   }
   const cause = causeOfRefusal(status, said);
   return fault('rejected', cause, `The request was refused (${status}): ${said}.${NEXT_STEPS[cause] ?? ''}`);
+}
+
+/** Cut between words, since half of a key could no longer be recognised and hidden. */
+function quoted(text: string): string {
+  const start = text.slice(0, MAX_QUOTED_CHARACTERS);
+  return (start === text ? text : start.replace(/\S*$/, '')).replace(/[.\s]+$/, '');
 }
 
 const NEXT_STEPS: Partial<Record<Fault['cause'], string>> = {
@@ -130,9 +144,16 @@ function retryAfterMs(headers: Headers, status: number | undefined): number | un
   ].find(Number.isFinite);
   if (stated !== undefined || status !== 429) return stated;
   const resets = [...headers]
-    .filter(([name, value]) => /^anthropic-ratelimit-.*-reset$/.test(name) && value)
-    .filter(([name]) => Number(headers.get(name.replace(/reset$/, 'remaining'))) === 0)
-    .map(([, value]) => (Number(value) * 1000 || Date.parse(value)) - Date.now())
+    .filter(([name]) => RESET_HEADER.test(name) && Number(headers.get(name.replace('reset', 'remaining'))) === 0)
+    .map(([, value]) => msUntil(value))
     .filter((ms) => ms > 0);
   return resets.length > 0 ? Math.max(...resets) : undefined;
+}
+
+/** Providers write a reset as a date, as seconds or milliseconds since 1970, or as a span such as `1h2m3.5s`. */
+function msUntil(reset: string): number {
+  const span = [...reset.matchAll(/([\d.]+)(ms|[hms])/g)];
+  if (span.length > 0) return span.reduce((ms, [, count, unit = '']) => ms + Number(count) * (UNIT_MS[unit] ?? 0), 0);
+  if (!/^[\d.]+$/.test(reset)) return Date.parse(reset) - Date.now();
+  return Number(reset) * (Number(reset) < LATEST_EPOCH_SECONDS ? 1000 : 1) - Date.now();
 }

@@ -78,6 +78,18 @@ test('a usage limit that is too far off, or that the user does not wait for, pau
   await expect(send()).rejects.toMatchObject(paused);
 });
 
+test.each<[string, (at: number) => string]>([
+  ['anthropic-ratelimit-unified-reset', (at) => String(Math.round(at / 1000))],
+  ['x-ratelimit-reset-requests', () => '1h59m59.5s'],
+  ['x-ratelimit-reset', String],
+])('a usage limit is known by %s alone', async (header, written) => {
+  const { send, fake } = await createRig({ settings: { autoContinueAtUsageLimit: false } });
+  const at = Date.now() + 7_200_000;
+  const stillOpen = { 'x-ratelimit-remaining-tokens': '5', 'x-ratelimit-reset-tokens': '9h' };
+  fake.reply = () => ({ status: 429, headers: { [header]: written(at), ...stillOpen } });
+  await expect(send()).rejects.toMatchObject({ fault: { pause: { kind: 'limit', resetsAt: expect.closeTo(at, -5) } } });
+});
+
 test('after a long wait requests go on by themselves, the conversation first', async () => {
   useFakeClock();
   const governor = new Governor();

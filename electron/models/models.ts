@@ -14,7 +14,7 @@ import { createConnections } from './connections.ts';
 import { ModelError, type Payer, type ResolvedModel, type Send, type SendContext } from './contract.ts';
 import type { KeyCipher } from './keys.ts';
 import { createLedger, type Ledger } from './ledger.ts';
-import { pricing, usageOf } from './prices.ts';
+import { pricing, usageOf, withLifetime } from './prices.ts';
 import { effortFor, modelIdOn, withinAllowlist, type Selected } from './selection.ts';
 import { Sender, type Route } from './send.ts';
 import { hasOwnSearch, searchTheWeb } from './web-search.ts';
@@ -42,7 +42,7 @@ interface Wanted {
 export interface Models {
   send: Send;
   resolve: (wanted: Wanted) => { model: ResolvedModel; effort: Effort | null; warning?: string };
-  /** `null` where the price is unknown. */
+  /** What an agent pays; `null` where the price is unknown. */
   priceOf: (model: ResolvedModel, project: string | null) => Price | null;
   search: (query: string, model: ResolvedModel, context: SendContext) => Promise<string>;
   hasSearch: (model: ResolvedModel) => boolean;
@@ -93,7 +93,8 @@ export function createModels(options: ModelsOptions): Models {
     resolve: (wanted) => resolve(wanted, connections, settingsFor(wanted.project)),
     priceOf({ account: name, id }, project) {
       const { account, model } = connections.get(name);
-      return pricing(account, id, model(id).facts, settingsFor(project).prices)(0);
+      const settings = settingsFor(project);
+      return withLifetime(pricing(account, id, model(id).facts, settings.prices)(0), agentCacheTtl(account, settings));
     },
     search: (query, model, context) => searchTheWeb(query, model, (request) => sending(true)(request, context)),
     hasSearch: (model) => hasOwnSearch(accounts.find(model.account).account),
@@ -129,6 +130,10 @@ function resolve(wanted: Wanted, connections: Connections, settings: Settings): 
   };
 }
 
+/** Only the Messages API lets a request choose. */
+const agentCacheTtl = ({ provider }: Account, settings: Settings) =>
+  provider.startsWith('openai') ? '5m' : settings.subagentPromptCacheTtl;
+
 function routeTo(
   { account: name, id }: ResolvedModel,
   connections: Connections,
@@ -138,8 +143,7 @@ function routeTo(
   try {
     const { account, provider, model } = connections.get(name);
     const { governor, facts } = model(id);
-    const choosesTtl = payer.run && !account.provider.startsWith('openai');
-    const cacheTtl = choosesTtl ? settings.subagentPromptCacheTtl : '5m';
+    const cacheTtl = payer.run ? agentCacheTtl(account, settings) : '5m';
     const holds = payer.run !== undefined && !account.local;
     return { provider, governor, settings, cacheTtl, holds, priceAt: pricing(account, id, facts, settings.prices) };
   } catch (error) {

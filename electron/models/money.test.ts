@@ -26,7 +26,7 @@ test('the run cap counts cache reads, pauses before it is passed, and lifts only
   expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(9);
   expect(models.ledger.ofRun('run').costUsd).toBeCloseTo(1);
   await expect(send()).rejects.toMatchObject({
-    fault: { pause: { kind: 'runCap', message: expect.stringContaining('$1.05') } },
+    fault: { pause: { kind: 'runCap', message: expect.stringMatching(/cost \$0\.1\d.*cap of \$1\.05/) } },
   });
   settings.runCapUsd = 2;
   expect((await send()).stop).toBe('end');
@@ -132,7 +132,8 @@ test('each turn reads all of the last from the cache, even after 30 tool calls a
 });
 
 test("an hour's cache is for agents alone, and its writes cost twice the input price", async () => {
-  const { send, fake } = await createRig({ settings: { subagentPromptCacheTtl: '1h' } });
+  const { send, fake, models, resolve } = await createRig({ settings: { subagentPromptCacheTtl: '1h' } });
+  expect(models.priceOf(resolve().model, null)?.cacheWrite).toBe(4);
   fake.reply = () => ({
     text: 'ok',
     usage: { cache_creation_input_tokens: 100_000, cache_read_input_tokens: 0, output_tokens: 0 },

@@ -19,14 +19,18 @@ export function pricing(account: Account, id: string, facts: ModelFacts, overrid
   return () => ({ input, output, cacheRead, cacheWrite });
 }
 
+/** With the cache write that entries of this lifetime cost. */
+export function withLifetime(price: Price | null, ttl: CacheTtl): Price | null {
+  return price && ttl === '1h' ? { ...price, cacheWrite: price.input * HOUR_CACHE_WRITE_FACTOR } : price;
+}
+
 export function usageOf(tokens: Tokens, priceAt: PriceAt, ttl: CacheTtl): Usage {
   const { input, output, cacheRead, cacheWrite, searches } = tokens;
   const counts = { inputTokens: input, outputTokens: output, cacheReadTokens: cacheRead, cacheWriteTokens: cacheWrite };
   const promptTokens = input + cacheRead + cacheWrite;
-  const price = priceAt(promptTokens);
+  const price = withLifetime(priceAt(promptTokens), ttl);
   if (!price) return { ...NO_USAGE, ...counts, costUsd: searches * SEARCH_USD, unpricedTokens: promptTokens + output };
-  const writePrice = ttl === '1h' ? price.input * HOUR_CACHE_WRITE_FACTOR : price.cacheWrite;
-  const prompt = input * price.input + cacheRead * price.cacheRead + cacheWrite * writePrice;
+  const prompt = input * price.input + cacheRead * price.cacheRead + cacheWrite * price.cacheWrite;
   return {
     ...counts,
     costUsd: (prompt + output * price.output) / 1e6 + searches * SEARCH_USD,

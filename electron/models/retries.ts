@@ -7,6 +7,8 @@ const LONGEST_BACKOFF_MS = 30_000;
 /** A 429 whose reset is further off than this is a usage limit. */
 const USAGE_LIMIT_MS = 60_000;
 const MAX_CUTS = 3;
+/** More than a few agents could lose over all their attempts, so the fault lies with the connection. */
+const MAX_CUTS_IN_OUTAGE = 100;
 /** An endpoint that has never answered is more likely mistyped than down. */
 const MAX_TRIES_NEVER_REACHED = 3;
 const MAX_TRIES_WHILE_OTHERS_SUCCEED = 7;
@@ -22,6 +24,7 @@ export type Verdict = { error: ModelError } | { wait: Wait & { until: number }; 
 export class Health {
   served = 0;
   failuresInARow = 0;
+  cutsInARow = 0;
   /** Back-offs since a request was last served. Refusals that arrive during one count as the same. */
   rounds = 0;
   #roundEndsAt = 0;
@@ -29,6 +32,7 @@ export class Health {
   noteServed(): void {
     this.served++;
     this.failuresInARow = 0;
+    this.cutsInARow = 0;
     this.rounds = 0;
   }
 
@@ -44,16 +48,21 @@ export function createRetries(health: Health, usageLimitWaitMs: () => number): (
   const servedAtStart = health.served;
   let [cuts, failures] = [0, 0];
 
-  function giveUp({ kind, message }: Fault): ModelError | undefined {
+  function giveUp({ kind, cause, message }: Fault): ModelError | undefined {
     const outage = () => blocked('outage', `${message} Asking again didn't help; go on once it is put right.`);
     switch (kind) {
       case 'account':
         return blocked('account', message);
       case 'contextFull':
-      case 'rejected':
         return new ModelError({ kind }, message);
+      case 'rejected':
+        // A wrong URL would fail every agent in turn.
+        return cause === 'url' && health.served === 0 ? blocked('account', message) : new ModelError({ kind }, message);
       case 'cut':
-        return ++cuts >= MAX_CUTS ? new ModelError({ kind: 'lost' }, message) : undefined;
+        if (++health.cutsInARow < MAX_CUTS_IN_OUTAGE)
+          return ++cuts >= MAX_CUTS ? new ModelError({ kind: 'lost' }, message) : undefined;
+        health.cutsInARow = 0;
+        return outage();
       case 'limited':
       case 'overloaded':
         if (health.rounds < (kind === 'limited' ? MAX_TRIES_LIMITED : MAX_TRIES_IN_OUTAGE)) return undefined;

@@ -6,38 +6,42 @@ import { meterInclusive, requestOptions, StreamFault, type ProviderCall, type Pr
 import { standardSchema } from './tool-schema.ts';
 
 type Delta = OpenAI.ChatCompletionChunk.Choice.Delta;
+type NumberedCall = DraftCall & { index: number };
 
 /** Chat completions, as Ollama, LM Studio, llama.cpp, OpenRouter and many others serve them. */
 export async function streamChatCompletion(client: OpenAI, call: ProviderCall): Promise<ProviderReply> {
   const body = chatRequest(call.request);
   const { data, response } = await client.chat.completions.create(body, requestOptions(call)).withResponse();
   call.onHeaders(response.headers);
-  const calls = new Map<number, DraftCall>();
+  const calls: NumberedCall[] = [];
   let [text, refusal, finish] = ['', '', ''];
   for await (const { choices, usage } of data) {
     const choice = choices?.[0];
     const { content, refusal: refused, tool_calls: fragments }: Delta = choice?.delta ?? {};
     text += content ?? '';
     refusal += refused ?? '';
-    finish = choice?.finish_reason ?? finish;
+    finish = choice?.finish_reason || finish;
     if (usage) meterInclusive(call.tokens, usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details);
     call.onOutput(text, (content?.length ?? 0) + addFragments(calls, fragments ?? []));
   }
   if (!finish || finish === 'error') throw new StreamFault('cut');
-  const drafts = [{ type: 'text' as const, text: text || refusal }, ...calls.values()];
+  const drafts = [{ type: 'text' as const, text: text || refusal }, ...calls];
   if (refusal || finish === 'content_filter') return finishReply(drafts, 'refusal');
   return finishReply(drafts, finish === 'length' ? 'length' : 'end');
 }
 
-/** Returns how many characters they brought. */
-function addFragments(calls: Map<number, DraftCall>, fragments: NonNullable<Delta['tool_calls']>): number {
+/** Returns how many characters they brought. Some servers give every call the same index, or none, so a new id and name begin a call too. */
+function addFragments(calls: NumberedCall[], fragments: NonNullable<Delta['tool_calls']>): number {
   let characters = 0;
   for (const { index, id, function: part } of fragments) {
-    const draft = calls.get(index) ?? { type: 'draft_call', id: id || `call_${randomUUID()}`, name: '', json: '' };
+    let draft = calls.findLast((call) => call.index === index);
+    if (!draft || (id && id !== draft.id && part?.name)) {
+      draft = { type: 'draft_call', index, id: id || `call_${randomUUID()}`, name: '', json: '' };
+      calls.push(draft);
+    }
     draft.name ||= part?.name ?? '';
     draft.json += part?.arguments ?? '';
     characters += part?.arguments?.length ?? 0;
-    calls.set(index, draft);
   }
   return characters;
 }

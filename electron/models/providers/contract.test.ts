@@ -53,6 +53,14 @@ describe.each(FAKED_PROVIDERS)('%s', (provider) => {
     expect(fake.requests[0]?.prompt).toBe('Check this file.');
   });
 
+  test("puts a choice at the root of a tool's schema into words", async () => {
+    const { send, fake } = await replying();
+    await send({ tools: [{ ...READ, inputSchema: { ...READ.inputSchema, oneOf: [{ required: ['path'] }] } }] });
+    const tools = JSON.stringify(fake.requests[0]?.body.tools);
+    expect(tools).toMatch(/"description":"Must also match.*oneOf.*required/);
+    expect(tools).not.toContain('"oneOf":');
+  });
+
   test('counts and prices all four kinds of token', async () => {
     const counts = {
       input_tokens: 1000,
@@ -96,6 +104,13 @@ describe.each(FAKED_PROVIDERS)('%s', (provider) => {
   test.each<[FakeReply, object]>([
     [{ status: 400, message: 'bad field' }, { kind: 'rejected' }],
     [{ status: 400, message: 'prompt is too long' }, { kind: 'contextFull' }],
+    [{ failsMidway: 'invalid_request_error' }, { kind: 'rejected' }],
+    [{ status: 429, message: 'Request too large for this model on tokens per min' }, { kind: 'contextFull' }],
+    [{ status: 404, message: 'model not found' }, { kind: 'rejected' }],
+    [
+      { status: 404, message: 'Not found' },
+      { kind: 'blocked', pause: { kind: 'account' } },
+    ],
     [{ status: 401 }, { kind: 'blocked', pause: { kind: 'account' } }],
     [{ status: 402 }, { kind: 'blocked', pause: { kind: 'account' } }],
     [
@@ -187,3 +202,9 @@ test.each(['anthropic', 'openai'] as const)(
     expect(models.ledger.ofRun('run').costUsd).toBeGreaterThan(0.01);
   },
 );
+
+test('tool calls that a compatible server numbers alike are kept apart', async () => {
+  const { send, fake } = await createRig({ provider: 'openai-compatible' });
+  fake.reply = () => ({ tools: CALLS, oneIndex: true });
+  expect(await send({ tools: [READ] })).toMatchObject({ stop: 'tools', content: CALLS });
+});

@@ -8,9 +8,16 @@ const isSchema = (value: unknown): value is Schema => typeof value === 'object' 
 
 /** Providers refuse OpenAPI's `nullable`, so it is said in standard JSON Schema. */
 export function standardSchema(schema: Schema): Schema {
-  const result = converted.get(schema) ?? { type: 'object', ...convert(schema) };
+  const result = converted.get(schema) ?? { type: 'object', ...withPlainRoot(convert(schema)) };
   converted.set(schema, result);
   return result;
+}
+
+/** Providers refuse these keywords at the root. The model is told of them in words, and its input is checked here anyway. */
+function withPlainRoot({ anyOf, oneOf, allOf, ...root }: Schema): Schema {
+  if (!anyOf && !oneOf && !allOf) return root;
+  const rule = `Must also match this JSON Schema: ${JSON.stringify({ anyOf, oneOf, allOf })}`;
+  return { ...root, description: typeof root.description === 'string' ? `${root.description}\n${rule}` : rule };
 }
 
 function convert({ nullable, ...schema }: Schema): Schema {
