@@ -39,7 +39,12 @@ function forNode(input: Record<string, string>, format: 'es' | 'cjs'): InlineCon
   };
 }
 
-const entries = { main: 'electron/main.ts', cli: 'electron/cli.ts', worker: 'electron/script/worker.ts' };
+const entries = {
+  main: 'electron/main.ts',
+  cli: 'electron/cli.ts',
+  worker: 'electron/script/worker.ts',
+  tools: 'electron/tools/thread-entry.ts',
+};
 
 const parts: Part[] = [
   {

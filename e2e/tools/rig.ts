@@ -97,6 +97,7 @@ export function createRig({ files = {}, allow = [], deny = [], below = '', ...op
   }
   return {
     base,
+    env,
     root,
     places,
     db,

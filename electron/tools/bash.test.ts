@@ -107,11 +107,25 @@ test('installing, testing and committing work in the sandbox', async () => {
   const url = `http://127.0.0.1:${server.port}`;
   const install = `NO_PROXY= no_proxy= npm install --registry ${url} --no-audit --no-update-notifier ${url}/dep.tgz`;
   const command = `${install} && node --run test && git add -A && git commit -qm Installed`;
-  // The command line starts in the project, where the sandbox then guards absent files with placeholders.
-  const start = process.cwd();
-  process.chdir(rig.root);
-  const output = await (await rig.agent()).ok('Bash', { command }).finally(() => process.chdir(start));
+  const output = await (await rig.agent()).ok('Bash', { command });
   expect(output).toContain('installed');
   expect(rig.git('show', '--format=%s', '--name-only')).toBe('Installed\n\npackage-lock.json\npackage.json');
   expect(rig.git('status', '--porcelain')).toBe('');
+});
+
+test('a commit works from a subfolder and from a worktree of the user’s own, and git’s settings stay closed', async () => {
+  const command = 'echo b > a && git commit -qam Inside';
+  const tamper = `sh -c 'git config user.name Other || touch "$(git rev-parse --git-common-dir)/hooks/pre-commit"'`;
+  const [below, linked] = [testRig({ files: { a: 'a' }, below: 'app' }), testRig()];
+  below.commitAll('..');
+  below.git('worktree', 'add', linked.root);
+  for (const [rig, folder] of [
+    [below, '.'],
+    [linked, 'app'],
+  ] as const) {
+    const agent = await rig.agent();
+    await agent.ok('Bash', { command: `cd ${folder} && ${command}` });
+    expect(rig.git('log', '-1', '--format=%s')).toBe('Inside');
+    expect(await agent.fails('Bash', { command: tamper })).toMatch(/read-only|not permitted/i);
+  }
 });

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import { childEnv } from '../permissions/child-env.ts';
 import type { ToolUse } from '../permissions/contract.ts';
+import type { CommandChanges } from './command-changes.ts';
 import { type CommandResult, runCommand } from './command.ts';
 import type { ShellSandbox } from './shell-sandbox.ts';
 import { createSlots } from './slots.ts';
@@ -27,29 +28,31 @@ const Input = z.object({
 });
 type Input = z.infer<typeof Input>;
 
-export function createBash(sandbox: ShellSandbox): Tool {
+export function createBash(sandbox: ShellSandbox, recorded: CommandChanges): Tool {
   async function confinement(input: Input, { ports }: ToolContext): Promise<ToolUse['sandbox']> {
     if (!ports.settings().sandbox || !(await sandbox.works(ports.env))) return 'unavailable';
     return input.unsandboxed ? 'escape' : 'on';
   }
 
-  async function run(input: Input, context: ToolContext): Promise<string> {
+  async function run(input: Input, context: ToolContext, readOnly: boolean): Promise<string> {
     const { ports, scope, signal } = context;
     const env = { ...childEnv(ports.env, ports.settings(), ports.models.secrets()), ...UNATTENDED };
     const timeoutMs = Math.min(input.timeout || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
     const command = { script: input.command, cwd: scope.workspace, env, timeoutMs, signal };
+    const inTurn = <Result extends CommandResult>(work: () => Promise<Result>) =>
+      inSlot(signal, readOnly ? work : () => recorded({ caller: context, script: input.command }, work));
     if ((await confinement(input, context)) !== 'on') {
-      return report(await inSlot(signal, () => runCommand(command)), timeoutMs, '');
+      return report(await inTurn(() => runCommand(command)), timeoutMs, '');
     }
     const hosts = (input.hosts ?? []).map(hostName);
     for (const host of hosts) await context.permitFetch(`https://${host}/`);
-    const result = await inSlot(signal, () => sandbox.run(command, hosts, context));
+    const result = await inTurn(() => sandbox.run(command, hosts, context));
     return report(result, timeoutMs, sandboxNote(result));
   }
 
   return defineTool({
     name: 'Bash',
-    description: 'Run a command in the working folder. Nothing outlives the call, and its edits can’t be reverted.',
+    description: 'Run a command in the working folder. Nothing outlives the call.',
     reads: false,
     input: Input,
     describe: ({ command, description }) => ({ kind: 'command', target: description ?? '', text: command }),

@@ -62,6 +62,6 @@ export async function callTool(
   const outcome = await permitted().catch(failure);
   if ('isError' in outcome) return outcome;
   if (!outcome.readOnly) beforeEffect?.();
-  const result = await outcome.call.run().then((content) => ({ content, isError: false }), failure);
+  const result = await outcome.call.run(outcome.readOnly).then((content) => ({ content, isError: false }), failure);
   return { ...result, content: hideKeys(result.content, caller.ports.models.secrets()) };
 }

@@ -60,6 +60,6 @@ export async function prepareRecord(caller: Caller, file: string, before: FileSt
       const change =
         current() ?? store.add({ runId, agentId, label, place: 'project', status: 'applied', folder, ownerPid: null });
       if (joined?.changeId === change.id) store.removeStep(joined.id);
-      if (step.beforeHash !== step.afterHash) store.addSteps(change.id, [step]);
+      if (step.beforeHash !== step.afterHash || step.beforeMode !== step.afterMode) store.addSteps(change.id, [step]);
     });
 }

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { ifKilled } from './last-will.ts';
 import { createOutput } from './output.ts';
 import { killTree, signalProcess } from './process-tree.ts';
 
@@ -33,6 +34,7 @@ export async function runCommand({ script, cwd, env, timeoutMs, signal }: Comman
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const { pid } = child;
+  const revoke = ifKilled({ pids: pid === undefined ? [] : [-pid] });
   const streams = [child.stdout, child.stderr];
   const output = createOutput();
   for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => output.add(text));
@@ -47,12 +49,14 @@ export async function runCommand({ script, cwd, env, timeoutMs, signal }: Comman
     clearTimeout(timer);
     signal.removeEventListener('abort', kill);
     if (detached && pid !== undefined) signalProcess(-pid, 'SIGKILL');
+    revoke();
     timer = setTimeout(() => streams.forEach((stream) => stream.destroy()), DRAIN_MS);
   });
   try {
     await once(child, 'close');
     await killing;
   } finally {
+    revoke();
     clearTimeout(timer);
     signal.removeEventListener('abort', kill);
   }

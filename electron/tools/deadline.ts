@@ -1,6 +1,10 @@
 import { Problem } from '../../shared/problem.ts';
+import { untilAborted } from './slots.ts';
 
-/** Gives the work a signal that also aborts after `ms`, with a reason that the model can act on. */
+/**
+ * Gives the work a signal that also aborts after `ms`, with a reason that the model can act on. Work that can't heed
+ * it, such as a read from a disk that has hung, is not waited for.
+ */
 export async function withDeadline<Value>(
   { what, ms, signal }: { what: string; ms: number; signal: AbortSignal },
   work: (signal: AbortSignal) => Promise<Value>,
@@ -9,7 +13,7 @@ export async function withDeadline<Value>(
   const late = new Problem('deadline', `${what} gave no full answer in ${ms / 1000} s. Try later, or another way.`);
   const timer = setTimeout(() => deadline.abort(late), ms);
   try {
-    return await work(AbortSignal.any([signal, deadline.signal]));
+    return await untilAborted(work(AbortSignal.any([signal, deadline.signal])), deadline.signal);
   } catch (error) {
     throw deadline.signal.aborted ? late : error;
   } finally {

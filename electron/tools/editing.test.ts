@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { applyPatch } from 'diff';
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { KEY, RUN } from '../../e2e/tools/rig.ts';
 import { testRig } from '../../e2e/tools/test-rig.ts';
 import { diffFile } from './file-diff.ts';
@@ -129,4 +129,29 @@ test('every diff that is shown turns the old text into the new', async () => {
     expect(applyPatch(before, (await diffFile('f', state(before), state(after))).text)).toBe(after);
   });
   await fc.assert(property, { seed: 4, numRuns: 400 });
+});
+
+test('an edit on a disk that has hung gives up, and never lands late', async () => {
+  const rig = testRig({ files: { a: 'one' } });
+  const agent = await rig.agent();
+  const [reached, recovered] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  vi.spyOn(fs.promises, 'access').mockImplementationOnce(() => {
+    reached.resolve();
+    return recovered.promise;
+  });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
+  const editing = agent.fails('Edit', { file_path: 'a', old_string: 'one', new_string: 'late' });
+  await reached.promise;
+  vi.advanceTimersByTime(60_000);
+  expect(await editing).toContain('no full answer in 60 s');
+  recovered.resolve();
+  await agent.ok('Edit', { file_path: 'a', old_string: 'one', new_string: 'two' });
+  expect([rig.read('a'), fs.readdirSync(rig.root)]).toEqual(['two', ['a']]);
+});
+
+test('an edit that would split a character is refused', async () => {
+  const rig = testRig({ files: { a: '😀' } });
+  await (await rig.agent()).fails('Edit', { file_path: 'a', old_string: '\ud83d', new_string: 'x' });
+  expect(rig.read('a')).toBe('😀');
 });

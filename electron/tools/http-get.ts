@@ -1,6 +1,5 @@
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
-import { setImmediate } from 'node:timers/promises';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import type { Env } from '../config/places.ts';
 
@@ -12,16 +11,17 @@ export interface HttpReply {
   location: string | null;
   type: string;
   /** Decompressed, and cut at the limit. */
-  body: Buffer;
+  body: Uint8Array;
   cut: boolean;
 }
 
 /** One request, following no redirect. With `addresses`, it connects to those alone, whatever DNS says by then. */
 export async function httpGet(
-  url: URL,
-  { env, signal, addresses }: { env: Env; signal: AbortSignal; addresses?: LookupAddress[] },
+  { href, env, addresses }: { href: string; env: Env; addresses?: LookupAddress[] },
+  signal: AbortSignal,
 ): Promise<HttpReply> {
   const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const url = new URL(href);
   const lookup: LookupFunction = (_host, _options, answer) => answer(null, addresses ?? []);
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
@@ -37,7 +37,6 @@ export async function httpGet(
       chunks.push(chunk);
       size += chunk.length;
       if (size > MAX_BODY_BYTES) break;
-      await setImmediate();
     }
     const { status, headers } = response;
     const body = Buffer.concat(chunks, Math.min(size, MAX_BODY_BYTES));

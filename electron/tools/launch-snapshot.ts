@@ -6,6 +6,7 @@ import type { Places } from '../config/places.ts';
 import { stageFile } from './file-state.ts';
 import { anyRefusal, entriesOf, git, gitEnv, type GitOptions } from './git.ts';
 import { realPath, unlessMissing } from './paths.ts';
+import { findRepository } from './repository.ts';
 import { createTurns } from './slots.ts';
 import type { ToolPorts } from './tool.ts';
 
@@ -66,16 +67,15 @@ export function asideFrom(
 
 async function takeSnapshot({ root, env: userEnv }: ToolPorts, folder: string): Promise<Launch> {
   const env = gitEnv(userEnv);
-  const asked = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format', '--show-prefix'];
-  const found = await git(['rev-parse', '--path-format=absolute', ...asked], { cwd: root, env, refusals: anyRefusal });
-  const [checkout = '', gitDir = '', commonDir = '', objectFormat = '', prefix = ''] = found.split('\n');
-  if (!checkout) {
+  const repository = await findRepository(root, env);
+  if (!repository) {
     const next = 'Run git init there, or leave isolation out.';
     throw new Problem(
       'no-repository',
       `isolation: 'worktree' needs a git repository, and ${root} is not in one. ${next}`,
     );
   }
+  const { checkout, gitDir, commonDir } = repository;
   await fs.mkdir(path.join(folder, 'objects', 'info'), { recursive: true });
   await fs.writeFile(path.join(folder, 'objects', 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
 
@@ -87,8 +87,7 @@ async function takeSnapshot({ root, env: userEnv }: ToolPorts, folder: string): 
     git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], here),
   ]);
   const dependencies = entriesOf(ignored).filter((entry) => DEPENDENCY_FOLDER.test(entry));
-  const places = { checkout: realPath(checkout), prefix, gitDir, commonDir };
-  const launch = { ...places, objectFormat, commit, refs, settings: entriesOf(settings), dependencies, env };
+  const launch = { ...repository, commit, refs, settings: entriesOf(settings), dependencies, env };
   (
     await stageFile(path.join(folder, 'launch.json'), { bytes: Buffer.from(JSON.stringify(launch)), mode: 0o600 })
   ).commit();

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { signalProcess } from './process-tree.ts';
+import { shellWord } from './shell-word.ts';
 
 const IDLE_MS = 5000;
 const SLICE_CHARS = 4096;
@@ -39,7 +40,6 @@ async function launchDirectly({ program, args, cwd, onLine, signal }: Job): Prom
 }
 
 const idle = new Map<ChildProcessWithoutNullStreams, NodeJS.Timeout>();
-const quoted = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 /**
  * Forking a process as large as this one blocks it for milliseconds, and a fan-out searches thousands of times. A
@@ -67,7 +67,7 @@ async function launchFromShell({ program, args, cwd, onLine, signal }: Job): Pro
   shell.stdout.on('data', onData);
   shell.on('close', onClose).on('error', reject);
   signal.addEventListener('abort', kill);
-  const command = `cd ${quoted(cwd)} && ${[program, ...args].map(quoted).join(' ')}`;
+  const command = `cd ${shellWord(cwd)} && ${[program, ...args].map(shellWord).join(' ')}`;
   shell.stdin.write(`{ ${command}; } </dev/null 2>&1; printf '\\n%s%s\\n' ${marker} $?\n`);
 
   const code = await promise.finally(() => signal.removeEventListener('abort', kill));

@@ -6,6 +6,7 @@ import type { Env } from '../config/places.ts';
 import { type FileState, readState, removeEmptyFolders, type StagedFile, stageFile, stillHolds } from './file-state.ts';
 import { mergeStates } from './merge.ts';
 import { realPath } from './paths.ts';
+import { noteOwnWrite } from './project-watch.ts';
 
 export interface Move {
   folder: string;
@@ -56,10 +57,14 @@ async function writeAll(plans: Planned[]): Promise<ChangeOutcome> {
       await fs.promises.access(file.move.folder);
       if (!stillHolds(file.file, file.original)) throw new Problem('conflict', 'It changed just now. Try again.');
       file.commit();
+      noteOwnWrite({ file: file.file, before: file.original, after: file.result });
       written.push(file);
     }
   } catch (error) {
-    for (const { file, original } of written) (await stageFile(file, original)).commit();
+    for (const { file, original, result } of written) {
+      (await stageFile(file, original)).commit();
+      noteOwnWrite({ file, before: result, after: original });
+    }
     for (const file of staged.reverse()) await file.discard();
     return { conflicts: [{ path: name, message: messageOf(error) }] };
   }

@@ -4,13 +4,16 @@ import type { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import type { ApprovalRequest } from '../../shared/protocol/approval.ts';
 import { prepareRecord } from './change-steps.ts';
+import { withDeadline } from './deadline.ts';
 import { diffFile } from './file-diff.ts';
 import { hashOf, MAX_EDITED_BYTES, readState, stageFile, stillHolds } from './file-state.ts';
 import { isInside } from '../permissions/paths.ts';
 import { realPath, shortPath } from './paths.ts';
+import { noteOwnWrite } from './project-watch.ts';
 import { createTurns } from './slots.ts';
 import { defineTool, locateFile, type Tool, type ToolContext } from './tool.ts';
 
+const DEADLINE_MS = 60_000;
 const BOM = '\uFEFF';
 const NEW_FILE_MODE = fs.constants.S_IFREG | 0o666;
 const inTurn = createTurns();
@@ -30,13 +33,22 @@ export function defineRewriter<Input extends { file_path: string }>(definition: 
   input: z.ZodType<Input>;
   rewriteOf: (input: Input) => Rewrite;
 }): Tool {
+  const inTime = <Value>(
+    work: (rewrite: Rewrite, context: ToolContext) => Promise<Value>,
+    input: Input,
+    context: ToolContext,
+  ) =>
+    withDeadline(
+      { what: `The disk that holds ${input.file_path}`, ms: DEADLINE_MS, signal: context.signal },
+      (signal) => work(definition.rewriteOf(input), { ...context, signal }),
+    );
   return defineTool<Input>({
     ...definition,
     reads: false,
     locate: locateFile,
-    describe: (input, context) => describeRewrite(definition.rewriteOf(input), context),
+    describe: (input, context) => inTime(describeRewrite, input, context),
     async run(input, context) {
-      await applyRewrite(definition.rewriteOf(input), context);
+      await inTime(applyRewrite, input, context);
       return 'Saved.';
     },
   });
@@ -68,6 +80,7 @@ async function applyRewrite(rewrite: Rewrite, context: ToolContext): Promise<voi
       // Record first: an edit that a crash left in place must still be revertible.
       record?.();
       staged.commit();
+      noteOwnWrite({ file: real, before, after });
     } finally {
       await staged.discard();
     }
@@ -91,6 +104,7 @@ async function plan({ file, ...rewrite }: Rewrite, real: string, { seen }: ToolC
   const text = before?.bytes.toString() ?? null;
   const bom = text?.startsWith(BOM) ? BOM : '';
   const changed = rewrite.change(text?.slice(bom.length) ?? null, seen.has(real));
+  if (!changed.isWellFormed()) throw new Problem('bad-edit', 'That would leave half of a character in the file.');
   const bytes = Buffer.from(changed.startsWith(BOM) ? changed : bom + changed);
   if (bytes.length > MAX_EDITED_BYTES) throw tooLarge();
   return { before, after: { bytes, mode: before?.mode ?? NEW_FILE_MODE } };

@@ -4,7 +4,9 @@ import path from 'node:path';
 import type { Env, Places } from '../config/places.ts';
 import type { Command } from './command.ts';
 import { anyRefusal, git, gitEnv } from './git.ts';
+import { ifKilled } from './last-will.ts';
 import { realPath, unlessMissing } from './paths.ts';
+import { removeTree } from './remove-tree.ts';
 
 /** Package managers and compilers insist on a cache, and the usual ones in the user's home are read-only. */
 const CACHES = [
@@ -16,34 +18,20 @@ const CACHES = [
   'GOCACHE',
 ];
 
-/** On Linux the sandbox guards each of these, if it is absent, with a device, on which `git add -A` would fail. */
-const PLACEHOLDERS = [
-  '.bashrc',
-  '.bash_profile',
-  '.zshrc',
-  '.zprofile',
-  '.profile',
-  '.gitconfig',
-  '.gitmodules',
-  '.ripgreprc',
-  '.mcp.json',
-  '.vscode',
-  '.idea',
-  '.claude/commands',
-  '.claude/agents',
-];
+/** On Linux the sandbox guards an absent `.mcp.json` with a device, on which `git add -A` would fail. */
+const PLACEHOLDER = '.mcp.json';
 
 /** The one folder outside their workspace that a project's commands may write to. */
-export async function createTemp(env: Env, places: Places): Promise<string> {
+export async function createTemp(env: Env, places: Places) {
   const temp = realPath(await fs.mkdtemp(path.join(os.tmpdir(), 'fanout-shell-')));
+  const revoke = ifKilled({ temporary: [temp] });
   // Git takes one such file, so this one has to include the user's.
   const asking = git(['config', '--path', 'core.excludesFile'], { cwd: temp, env: gitEnv(env), refusals: anyRefusal });
   const [named] = await Promise.allSettled([asking]);
   const usual = path.join(env.XDG_CONFIG_HOME || path.join(places.userHome, '.config'), 'git', 'ignore');
   const theirs = await unlessMissing(fs.readFile((named.status === 'fulfilled' && named.value) || usual, 'utf8'));
-  const ours = PLACEHOLDERS.flatMap((name) => [`**/${name}`, `!**/${name}/`]);
-  await fs.writeFile(path.join(temp, 'gitignore'), [...ours, theirs ?? ''].join('\n'));
-  return temp;
+  await fs.writeFile(path.join(temp, 'gitignore'), `${PLACEHOLDER}\n${theirs ?? ''}`);
+  return { folder: temp, remove: () => removeTree(temp).finally(revoke) };
 }
 
 export function inTemp(command: Command, temp: string): Command {

@@ -1,118 +1,95 @@
 import { randomUUID } from 'node:crypto';
-import path from 'node:path';
-import type { SandboxManager, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import type { Env } from '../config/places.ts';
+import { statOf } from '../permissions/paths.ts';
 import { type Command, type CommandResult, runCommand } from './command.ts';
-import { isInside } from '../permissions/paths.ts';
-import { realPath } from './paths.ts';
-import { removeTree } from './remove-tree.ts';
+import { ifKilled } from './last-will.ts';
+import type { Repository } from './repository.ts';
 import { ripgrepPath } from './ripgrep.ts';
+import { filesystemFor } from './sandbox-filesystem.ts';
+import type { Filesystem } from './sandbox-runtime.ts';
 import { createTemp, inTemp } from './sandbox-temp.ts';
 import { createTurns } from './slots.ts';
+import { inThread } from './thread.ts';
 import type { ToolContext } from './tool.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 
-/** Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. */
-const SETTINGS_FILES = ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'];
-
-type Runtime = typeof SandboxManager;
 export type ShellSandbox = ReturnType<typeof createShellSandbox>;
+type Stop = () => Promise<void>;
 
 // The runtime is one per process, so projects share it, and the last to close shuts it down.
 const users = new Set<object>();
 const inTurn = createTurns();
-let shared: Promise<Runtime | null> | undefined;
+let shared: Promise<Stop | null> | undefined;
 
-export function createShellSandbox() {
+// The runtime takes its placeholders away when no command at all is running.
+const placeholders = new Map<string, () => void>();
+let running = 0;
+
+export function createShellSandbox(repository: () => Promise<Repository>) {
   const user = {};
-  let made: Promise<string> | undefined;
-
-  function runtimeFor(env: Env): Promise<Runtime | null> {
-    users.add(user);
-    return (shared ??= inTurn('runtime', () => startRuntime(env)));
-  }
+  let made: ReturnType<typeof createTemp> | undefined;
 
   return {
-    works: async (env: Env): Promise<boolean> => (await runtimeFor(env)) !== null,
+    async works(env: Env): Promise<boolean> {
+      users.add(user);
+      return (await (shared ??= inTurn('runtime', () => startRuntime(env)))) !== null;
+    },
     async run(command: Command, hosts: string[], context: ToolContext) {
-      const runtime = await runtimeFor(context.ports.env);
-      if (!runtime) throw new Error('The sandbox has stopped.');
-      const temp = await (made ??= createTemp(context.ports.env, context.ports.places));
-      const filesystem = await filesystemFor(context, temp);
-      const allowedDomains = [...context.ports.settings().sandboxHosts, ...hosts];
-      return runConfined(runtime, inTemp(command, temp), filesystem, allowedDomains);
+      const { folder } = await (made ??= createTemp(context.ports.env, context.ports.places));
+      const filesystem = await filesystemFor(context, folder, await repository());
+      return runConfined(inTemp(command, folder), filesystem, [...context.ports.settings().sandboxHosts, ...hosts]);
     },
     async close(): Promise<void> {
       const last = users.delete(user) && users.size === 0 ? shared : undefined;
       if (last) {
         shared = undefined;
-        await inTurn('runtime', async () => (await last)?.reset());
+        await inTurn('runtime', async () => (await last)?.());
       }
       // What can't be removed is left to the system's own cleaning.
-      if (made) await Promise.allSettled([made.then(removeTree)]);
+      if (made) await Promise.allSettled([made.then(({ remove }) => remove())]);
     },
   };
 }
 
 /** `null` where the system can't confine a command. Only a trial shows that: containers often forbid namespaces. */
-async function startRuntime(env: Env): Promise<Runtime | null> {
+async function startRuntime(env: Env): Promise<Stop | null> {
   if (process.platform === 'win32') return null;
-  const { SandboxManager: runtime } = await import('@anthropic-ai/sandbox-runtime');
-  const filesystem = { allowWrite: [], denyWrite: [], denyRead: [] };
+  let revoke: (() => void) | undefined;
+  const stop = () => inThread('stopSandbox', null).finally(revoke);
   const trial = async () => {
-    await runtime.initialize({
-      filesystem,
-      network: { allowedDomains: [], deniedDomains: [], allowLocalBinding: true },
-      ripgrep: { command: await ripgrepPath() },
-      // The runtime searches this process's folder, which need not be the project; the rules name the protected paths.
-      mandatoryDenySearchDepth: 1,
-    });
+    const { pids, sockets } = await inThread('startSandbox', { env: { ...env }, ripgrep: await ripgrepPath() });
+    revoke = ifKilled({ pids, temporary: sockets });
     const { signal } = new AbortController();
     const command = { script: 'true', cwd: '/', env: { PATH: env.PATH ?? '' }, timeoutMs: PROBE_TIMEOUT_MS, signal };
-    return runConfined(runtime, command, filesystem, []);
+    return runConfined(command, { allowWrite: [], denyWrite: [], denyRead: [] }, []);
   };
   const [outcome] = await Promise.allSettled([trial()]);
-  if (outcome.status === 'fulfilled' && outcome.value.ending === 0) return runtime;
-  await runtime.reset();
+  if (outcome.status === 'fulfilled' && outcome.value.ending === 0) return stop;
+  await stop();
   return null;
 }
 
 async function runConfined(
-  runtime: Runtime,
   command: Command,
-  filesystem: SandboxRuntimeConfig['filesystem'],
-  allowedDomains: string[],
+  filesystem: Filesystem,
+  hosts: string[],
 ): Promise<CommandResult & { blockedHosts: string[] }> {
-  const commandId = randomUUID();
-  runtime.registerCommandNetworkLists(commandId, { allowedDomains });
+  const id = randomUUID();
+  running++;
+  for (const file of filesystem.denyWrite) {
+    if (!placeholders.has(file) && !statOf(file, 'keep')) placeholders.set(file, ifKilled({ placeholders: [file] }));
+  }
   try {
-    const script = await runtime.wrapWithSandbox(command.script, 'bash', { filesystem }, command.signal, { commandId });
-    const result = await runCommand({ ...command, script }).finally(() => runtime.cleanupAfterCommand());
-    const denials = runtime.getSandboxViolationStore().getViolationsForCommand(commandId);
-    const hosts = denials.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []);
-    return { ...result, blockedHosts: [...new Set(hosts)] };
+    const script = await inThread('wrapCommand', { id, script: command.script, filesystem, hosts }, command);
+    const [outcome] = await Promise.allSettled([runCommand({ ...command, script })]);
+    const blockedHosts = await inThread('endCommand', id);
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return { ...outcome.value, blockedHosts };
   } finally {
-    runtime.unregisterCommandNetworkLists(commandId);
+    if (--running === 0) {
+      for (const revoke of placeholders.values()) revoke();
+      placeholders.clear();
+    }
   }
-}
-
-async function filesystemFor({ ports, scope, worktree }: ToolContext, temp: string) {
-  const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths(scope);
-  const literal = (paths: string[]) => paths.map((file) => ({ path: file, literal: true as const }));
-  if (!worktree) {
-    const closed = [...denyWrite, ...SETTINGS_FILES.map((name) => path.join(scope.workspace, name))];
-    return { allowWrite: literal([...allowWrite, temp]), denyWrite: literal(closed), denyRead: literal(denyRead) };
-  }
-  const home = realPath(ports.places.home);
-  const others = allowWrite.filter((folder) => !isInside(worktree.checkout, folder));
-  const ownGit = ['config', 'hooks'].map((name) => path.join(worktree.folder, '.git', name));
-  // Fanout's home is hidden whole. Git then needs the whole worktree back, even where the project is one folder of it.
-  const stillDenied = (file: string) => !isInside(home, file) || isInside(scope.workspace, file);
-  return {
-    allowWrite: literal([...others.map((folder) => (folder === scope.workspace ? worktree.folder : folder)), temp]),
-    denyWrite: literal([...denyWrite.filter(stillDenied), ...ownGit]),
-    denyRead: literal([home, ...denyRead.filter(stillDenied)]),
-    allowRead: literal([worktree.folder, worktree.launchObjects]),
-  };
 }

@@ -45,7 +45,7 @@ export interface PreparedCall {
   describe(): Promise<Detail>;
   sandbox(): Promise<ToolUse['sandbox']>;
   /** Throws a `Problem` for the model to act on. */
-  run(): Promise<string>;
+  run(readOnly: boolean): Promise<string>;
 }
 
 export interface Tool {
@@ -64,7 +64,8 @@ interface Definition<Parsed> {
   locate?: (input: Parsed, caller: Caller) => Parsed;
   describe: (input: Parsed, context: ToolContext) => Detail | Promise<Detail>;
   sandbox?: (input: Parsed, context: ToolContext) => Promise<ToolUse['sandbox']>;
-  run: (input: Parsed, context: ToolContext) => Promise<string>;
+  /** `readOnly` is what the permission check made of this call. */
+  run: (input: Parsed, context: ToolContext, readOnly: boolean) => Promise<string>;
 }
 
 export function defineTool<Parsed extends Input>(definition: Definition<Parsed>): Tool {
@@ -79,7 +80,7 @@ export function defineTool<Parsed extends Input>(definition: Definition<Parsed>)
         input,
         describe: async () => definition.describe(input, context),
         sandbox: async () => definition.sandbox?.(input, context),
-        run: () => definition.run(input, context),
+        run: (readOnly) => definition.run(input, context, readOnly),
       };
     },
   };

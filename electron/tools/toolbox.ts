@@ -1,6 +1,7 @@
 import { Problem } from '../../shared/problem.ts';
 import { createBash } from './bash.ts';
 import { callTool } from './call.ts';
+import { createCommandChanges } from './command-changes.ts';
 import type { SessionOptions, Toolbox, ToolSession } from './contract.ts';
 import { edit } from './edit.ts';
 import { glob } from './glob.ts';
@@ -10,6 +11,7 @@ import { createMcpServers, type McpServers } from './mcp-servers.ts';
 import { offerMcpTools } from './mcp-tools.ts';
 import { isOffered, narrowScope } from './offer.ts';
 import { read } from './read.ts';
+import { repositoryOnce } from './repository.ts';
 import { createShellSandbox } from './shell-sandbox.ts';
 import { untilAborted } from './slots.ts';
 import type { Caller, Tool, ToolPorts } from './tool.ts';
@@ -20,9 +22,10 @@ import { write } from './write.ts';
 
 export function createToolbox(ports: ToolPorts & { resolver?: Resolver }): Toolbox {
   const servers = createMcpServers(ports);
-  const sandbox = createShellSandbox();
+  const repository = repositoryOnce(ports);
+  const sandbox = createShellSandbox(repository);
   const web = [createWebFetch(ports.resolver), createWebSearch(servers)];
-  const builtIn = [read, glob, grep, write, edit, createBash(sandbox), ...web];
+  const builtIn = [read, glob, grep, write, edit, createBash(sandbox, createCommandChanges(repository)), ...web];
   return {
     open: (options) => openSession({ ports, servers, builtIn }, options),
     noteLaunch: (runId) => noteLaunch(ports, runId),

@@ -5,10 +5,11 @@ import { z } from 'zod';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import { isPublicAddress } from './address-guard.ts';
 import { withDeadline } from './deadline.ts';
-import { httpGet, type HttpReply } from './http-get.ts';
+import type { HttpReply } from './http-get.ts';
 import { MAX_OUTPUT_CHARS } from './output.ts';
 import { pageText } from './page-text.ts';
 import { untilAborted } from './slots.ts';
+import { inThread } from './thread.ts';
 import { Count, defineTool, type Tool, type ToolContext } from './tool.ts';
 
 const DEADLINE_MS = 30_000;
@@ -50,7 +51,7 @@ async function follow(first: URL, resolve: Resolver, context: ToolContext): Prom
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const reply = await withDeadline({ what: url.host, ms: DEADLINE_MS, signal: context.signal }, async (signal) => {
       const addresses = await untilAborted(allowedAddresses(url, resolve, context), signal);
-      return httpGet(url, { env: context.ports.env, signal, addresses });
+      return inThread('httpGet', { href: url.href, env: { ...context.ports.env }, addresses }, { signal });
     });
     if (reply.location === null || reply.status < 300 || reply.status >= 400) return { url, reply };
     const next = webAddress(reply.location, url);

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import type { ResolvedModel } from '../models/contract.ts';
 import { withDeadline } from './deadline.ts';
-import { httpGet } from './http-get.ts';
 import type { McpServers } from './mcp-servers.ts';
 import { capped } from './output.ts';
+import { inThread } from './thread.ts';
 import { defineTool, type Tool, type ToolContext, type ToolPorts } from './tool.ts';
 
 const DEADLINE_MS = 30_000;
@@ -44,9 +44,11 @@ async function askSearxng(service: string, query: string, { ports, signal }: Too
   url.searchParams.set('q', query);
   url.searchParams.set('format', 'json');
   const { status, type, body } = await withDeadline({ what: 'The search service', ms: DEADLINE_MS, signal }, (late) =>
-    httpGet(url, { env: ports.env, signal: late }),
+    inThread('httpGet', { href: url.href, env: { ...ports.env } }, { signal: late }),
   );
-  const reply = SearxngReply.safeParse(status === 200 && type.includes('json') ? JSON.parse(body.toString()) : null);
+  const reply = SearxngReply.safeParse(
+    status === 200 && type.includes('json') ? JSON.parse(new TextDecoder().decode(body)) : null,
+  );
   if (!reply.success) {
     const next = 'The user should check searchService, and that SearXNG has its json format switched on.';
     throw new Problem('search-failed', `The search service gave no results list (HTTP ${status}). ${next}`);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Step } from '../store/changes.ts';
 import { saveStep } from './change-steps.ts';
-import { type FileState, readState, sameContent } from './file-state.ts';
+import { type FileState, readState, sameState } from './file-state.ts';
 import { anyRefusal, entriesOf, git, gitBytes } from './git.ts';
 import { asideFrom, type Launch } from './launch-snapshot.ts';
 import { realPath, unlessMissing } from './paths.ts';
@@ -26,8 +26,8 @@ export async function worktreeSteps(launch: Launch, place: WorktreePlace, versio
     const steps: Step[] = [];
     for (const name of new Set(listed.map((entry) => entry.slice(2)).sort())) {
       const [before, after] = [await fileIn(originals, name), await fileIn(place.folder, name)];
-      if (sameContent(before, after) && before?.mode === after?.mode) continue;
-      if (before || !isPlaceholder(after)) steps.push(await saveStep(versions, name, before, after));
+      if (sameState(before, after)) continue;
+      steps.push(await saveStep(versions, name, before, after));
     }
     return steps;
   } finally {
@@ -41,11 +41,6 @@ async function fileIn(tree: string, name: string): Promise<FileState> {
   if (realPath(path.dirname(file)) !== path.dirname(file)) return null;
   const stat = await unlessMissing(fs.promises.lstat(file));
   return stat?.isFile() || stat?.isSymbolicLink() ? readState(file) : null;
-}
-
-/** The shell sandbox holds an absent protected path with an empty, read-only file while any command runs. */
-function isPlaceholder(state: FileState): boolean {
-  return state?.bytes.length === 0 && (state.mode & 0o222) === 0;
 }
 
 /**

@@ -1,0 +1,48 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { isInside } from '../permissions/paths.ts';
+import { realPath } from './paths.ts';
+import type { Repository } from './repository.ts';
+import type { Filesystem } from './sandbox-runtime.ts';
+import type { ToolContext } from './tool.ts';
+
+/**
+ * Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. The
+ * file within `.claude` makes its placeholder a folder.
+ */
+const SETTINGS = ['.claude', '.claude/settings.json', '.mcp.json'];
+/** The parts of a repository that name programs, or say where those are named. */
+const GIT_SETTINGS = ['hooks', 'config'];
+const OPTIONAL_GIT_SETTINGS = ['config.worktree', 'commondir', 'gitdir'];
+
+const under = (folder: string, names: string[]) => names.map((name) => path.join(folder, name));
+
+/** What one command may read and write. */
+export async function filesystemFor(context: ToolContext, temp: string, repository: Repository): Promise<Filesystem> {
+  const { ports, scope, worktree } = context;
+  const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths(scope);
+  if (!worktree) {
+    const git = allowWrite.length > 0 && repository ? gitPaths(repository, scope.workspace) : { open: [], closed: [] };
+    const closed = [...denyWrite, ...git.closed, ...under(scope.workspace, SETTINGS)];
+    return { allowWrite: [...allowWrite, ...git.open, temp], denyWrite: closed, denyRead };
+  }
+  const home = realPath(ports.places.home);
+  const others = allowWrite.filter((folder) => !isInside(worktree.checkout, folder));
+  // Fanout's home is hidden whole. Git then needs the whole worktree back, even where the project is one folder of it.
+  const stillDenied = (file: string) => !isInside(home, file) || isInside(scope.workspace, file);
+  return {
+    allowWrite: [...others.map((folder) => (folder === scope.workspace ? worktree.folder : folder)), temp],
+    denyWrite: [...denyWrite.filter(stillDenied), ...under(path.join(worktree.folder, '.git'), GIT_SETTINGS)],
+    denyRead: [home, ...denyRead.filter(stillDenied)],
+    allowRead: [worktree.folder, worktree.launchObjects],
+  };
+}
+
+/** A commit writes outside the project where that is a subfolder, a submodule or one of the user's own worktrees. */
+function gitPaths({ gitDir, commonDir }: NonNullable<Repository>, workspace: string) {
+  const optional = [gitDir, commonDir].flatMap((folder) => under(folder, OPTIONAL_GIT_SETTINGS));
+  return {
+    open: isInside(workspace, commonDir) ? [] : [commonDir],
+    closed: [...under(commonDir, GIT_SETTINGS), ...optional.filter((file) => fs.existsSync(file))],
+  };
+}
