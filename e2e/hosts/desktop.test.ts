@@ -56,8 +56,9 @@ describe('hardening', () => {
   test('the page never navigates or opens a window, and only web links open outside', () => {
     const { webContents } = app.window();
     for (const name of ['will-navigate', 'will-frame-navigate', 'will-attach-webview']) {
-      expect(isPrevented(webContents, name)).toBe(true);
+      expect(isPrevented(webContents, name, { url: 'https://docs.invalid/' })).toBe(true);
     }
+    expect(isPrevented(webContents, 'will-navigate', { url: webContents.url })).toBe(false);
     for (const url of ['https://docs.invalid/a', 'file:///program', 'other-app://x', 'not a url']) {
       expect(ask(webContents.openHandler, { url })).toEqual({ action: 'deny' });
     }

@@ -8,8 +8,8 @@ type OpenHandler = Parameters<Real.WebContents['setWindowOpenHandler']>[0];
 export type Frame = Pick<Real.WebFrameMain, 'origin'> & { parent: object | null };
 
 /** Emits an event as Electron does, and says whether a listener prevented it. */
-export function isPrevented(emitter: EventEmitter, name: string): boolean {
-  const event = new Event(name, { cancelable: true });
+export function isPrevented(emitter: EventEmitter, name: string, details: { url?: string } = {}): boolean {
+  const event = Object.assign(new Event(name, { cancelable: true }), details);
   emitter.emit(name, event);
   return event.defaultPrevented;
 }

@@ -1,4 +1,4 @@
-import { app, protocol, session, shell } from 'electron';
+import { app, protocol, session, shell, type Event } from 'electron';
 import { readPageFile } from '../web/page-files.ts';
 
 const SCHEME = 'app';
@@ -15,10 +15,15 @@ export function registerPageScheme(): void {
   ]);
 }
 
+/** Electron counts `location.reload()` as a navigation. */
+function allowOnlyReload(event: Event<{ url: string }>): void {
+  if (event.url !== `${PAGE_ORIGIN}/`) event.preventDefault();
+}
+
 export function hardenApp(): void {
   app.on('web-contents-created', (_event, contents) => {
-    contents.on('will-navigate', (event) => event.preventDefault());
-    contents.on('will-frame-navigate', (event) => event.preventDefault());
+    contents.on('will-navigate', allowOnlyReload);
+    contents.on('will-frame-navigate', allowOnlyReload);
     contents.on('will-attach-webview', (event) => event.preventDefault());
     contents.setWindowOpenHandler(({ url }) => {
       const link = URL.parse(url);
