@@ -22,7 +22,7 @@ interface AgentOptions {
   model?: 'haiku' | 'sonnet' | 'opus' | 'fable' | 'inherit' | (string & {});
   effort?: 'low' | 'medium' | 'high' | 'xhigh' | 'max';
   /** An agent file's name, `plugin:name`, or a built-in type. `Explore` and `Plan` are read-only. */
-  agentType?: 'general-purpose' | 'Explore' | 'Plan' | (string & {});
+  agentType?: 'general-purpose' | 'claude' | 'Explore' | 'Plan' | (string & {});
   /** Gives the agent its own git worktree. Throws outside a repository. */
   isolation?: 'worktree';
   /** How long the agent may send nothing before it gets another attempt. */

@@ -1,3 +1,4 @@
+import { unquoteFields } from '../script/unquote-fields.ts';
 import type { ToolSession } from '../tools/contract.ts';
 import { toolTarget } from '../tools/target.ts';
 import { ANSWER_TOOL, judgeAnswer } from './answer.ts';
@@ -10,7 +11,7 @@ export function agentTools(session: ToolSession, job: AgentJob, hooks: AgentHook
     isParallel: (name) => name !== ANSWER_TOOL && session.isParallel(name),
     call: async (use, onEffect) =>
       job.schema && use.name === ANSWER_TOOL
-        ? judgeAnswer(job.schema, use.input)
+        ? judgeAnswer(job.schema, unquoteFields(job.schema, use.input))
         : callForAgent(session, hooks, use, onEffect),
   };
 }

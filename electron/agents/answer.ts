@@ -2,6 +2,7 @@ import { countOf } from '../../shared/format.ts';
 import type { ToolSpec } from '../models/contract.ts';
 import type { JsonSchema } from '../script/contract.ts';
 import { checkAnswer } from '../script/schema.ts';
+import { unquoteFields } from '../script/unquote-fields.ts';
 import type { ToolResult } from '../tools/contract.ts';
 import type { AgentEnding } from './contract.ts';
 import { hasAnswered } from './loop.ts';
@@ -40,22 +41,31 @@ export function textEnding(transcript: Transcript): AgentEnding | undefined {
   return remindOnce(transcript, 'empty') ? undefined : { status: 'done', json: '""' };
 }
 
-/** The ending of an agent with a schema, if it has reached one. Prose gets one reminder. */
-export function structuredEnding(transcript: Transcript, maxMisses: number): AgentEnding | undefined {
+/** The ending of an agent with a schema, if it has reached one. Prose gets one reminder. Scripts match on how its errors open. */
+export function structuredEnding(
+  transcript: Transcript,
+  schema: JsonSchema,
+  maxMisses: number,
+): AgentEnding | undefined {
   const answers = transcript.calls.filter(({ use }) => use.name === ANSWER_TOOL);
   const accepted = answers.find(({ result }) => result?.isError === false);
-  if (accepted) return acceptedEnding(accepted, answers.slice(0, answers.indexOf(accepted)));
+  if (accepted)
+    return acceptedEnding(unquoteFields(schema, accepted.use.input), answers.slice(0, answers.indexOf(accepted)));
   if (answers.length > 0 && answers.length >= maxMisses) {
     const [faults] = answers.at(-1)?.result?.content.split('\n\n') ?? [];
-    const message = `agent gave ${countOf(answers.length, 'answer')} that missed the schema. The last: ${faults}`;
+    const message = `${ANSWER_TOOL} retry cap (${maxMisses}) exceeded: the agent gave ${countOf(answers.length, 'answer')} that missed the schema. The last: ${faults}`;
     return { status: 'failed', message, throws: true };
   }
   if (!hasAnswered(transcript) || remindOnce(transcript, 'prose')) return undefined;
-  return { status: 'failed', message: `agent ended without calling ${ANSWER_TOOL}, even when reminded`, throws: true };
+  return {
+    status: 'failed',
+    message: `subagent completed without calling ${ANSWER_TOOL}, even when reminded`,
+    throws: true,
+  };
 }
 
-function acceptedEnding(accepted: CallRecord, drafts: CallRecord[]): AgentEnding {
-  const json = JSON.stringify(accepted.use.input);
+function acceptedEnding(answer: unknown, drafts: CallRecord[]): AgentEnding {
+  const json = JSON.stringify(answer);
   const longest = Math.max(0, ...drafts.map(({ use }) => JSON.stringify(use.input ?? null).length));
   if (longest < REAL_DRAFT_CHARS || json.length * SUSPECT_SHRINK > longest) return { status: 'done', json };
   const flag = `Much shorter than ${countOf(drafts.length, 'earlier draft')} that missed the schema`;

@@ -121,7 +121,7 @@ function agentLoop(agent: Agent, retrying: string | undefined): Loop<AgentEnding
 
 function reachedEnding({ ports, job, hooks, transcript }: Agent): AgentEnding | undefined {
   const answer = job.schema
-    ? structuredEnding(transcript, ports.settings().maxStructuredOutputRetries)
+    ? structuredEnding(transcript, job.schema, ports.settings().maxStructuredOutputRetries)
     : textEnding(transcript);
   if (answer) return answer;
   if (hooks.signal.aborted || hooks.holdSignal.aborted) return { status: 'suspended' };

@@ -68,6 +68,7 @@ test('types are found at any depth, the project first, with their skills', () =>
     'reviewer',
     'kit:reviewer',
     'general-purpose',
+    'claude',
     'Explore',
     'Plan',
   ]);

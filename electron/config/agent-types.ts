@@ -8,17 +8,18 @@ import type { Plugin } from './plugins.ts';
 /** Also ends a loop of links. */
 const MAX_DEPTH = 6;
 
+const GENERAL = {
+  description: 'Any task, with every tool.',
+  prompt: '',
+  tools: null,
+  disallowedTools: [],
+  readOnly: false,
+  unsupported: [],
+};
 const READER = { tools: null, disallowedTools: ['Write', 'Edit'], readOnly: true, unsupported: [] };
 const BUILT_IN: AgentType[] = [
-  {
-    name: 'general-purpose',
-    description: 'Any task, with every tool.',
-    prompt: '',
-    tools: null,
-    disallowedTools: [],
-    readOnly: false,
-    unsupported: [],
-  },
+  { name: 'general-purpose', ...GENERAL },
+  { name: 'claude', ...GENERAL },
   {
     name: 'Explore',
     description: 'Finds and reads; changes nothing.',

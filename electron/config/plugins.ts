@@ -50,14 +50,17 @@ function installedFolder(id: string, project: string | null, places: Places): st
   return versions.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1);
 }
 
+/** The paths among a manifest's entries that stay inside the plugin. */
+export function pluginPaths(root: string, entries: unknown[]): string[] {
+  return entries
+    .filter((entry) => typeof entry === 'string')
+    .map((entry) => path.resolve(root, entry.replaceAll('\\', '/')))
+    .filter((entry) => (entry + path.sep).startsWith(path.resolve(root) + path.sep));
+}
+
 function readPlugin(root: string, fallbackName: string): Plugin {
   const { data, fault } = readJsonObject(manifestOf(root));
-  const pathsOf = (field: string) =>
-    [data[field] ?? field]
-      .flat()
-      .filter((entry) => typeof entry === 'string')
-      .map((entry) => path.resolve(root, entry.replaceAll('\\', '/')))
-      .filter((entry) => (entry + path.sep).startsWith(path.resolve(root) + path.sep));
+  const pathsOf = (field: string) => pluginPaths(root, [data[field] ?? field].flat());
   const name = (typeof data.name === 'string' && data.name.trim()) || fallbackName;
   return {
     name,

@@ -7,6 +7,7 @@ import { stampOf } from './files.ts';
 import { keepFresh } from './fresh.ts';
 import { instructionFiles, readInstructions } from './instructions.ts';
 import type { ConfigContext } from './layers.ts';
+import { unhonouredExtras } from './plugin-extras.ts';
 import { findPlugins } from './plugins.ts';
 import { type SaveRequest, saveWorkflow } from './save-workflow.ts';
 import { settingRows, writeSetting } from './setting-rows.ts';
@@ -35,6 +36,8 @@ export interface ProjectConfig {
   agentTypes(): AgentType[];
   /** The agent files that can't be read, each with its fault. */
   agentFileFaults(): string[];
+  /** The plugins' hooks and MCP servers, none of which are honoured, in words. */
+  pluginWarnings(): string[];
   /** Tells of changed settings or workflows, within about a second. */
   watch(onChange: () => void): () => void;
   reload(): void;
@@ -79,6 +82,7 @@ export function openProjectConfig(context: ConfigContext): ProjectConfig {
     findAgentType: (name, plugin) => pickAgentType(agents.get().types, name, plugin),
     agentTypes: () => agents.get().types,
     agentFileFaults: () => agents.get().faults,
+    pluginWarnings: () => plugins().flatMap(unhonouredExtras),
     watch: (onChange) => poll(() => settingsStamp(context) + library.stamp(), onChange),
     reload,
   };

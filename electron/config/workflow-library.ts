@@ -147,7 +147,11 @@ export class WorkflowLibrary {
       namesake && meta
         ? `${namesake.path} is named "${qualified(meta.name, namesake.plugin)}" in its meta.`
         : `The saved workflows are: ${names.slice(0, MAX_NAMES_SHOWN).join(', ')}${more}.`;
-    return new Problem('unknown-workflow', `Workflow "${name}" not found. ${hint}`);
+    // Scripts that fall back to another name match on either phrase.
+    return new Problem(
+      'unknown-workflow',
+      `Workflow "${name}" not found: there is no workflow with that name. ${hint}`,
+    );
   }
 }
 

@@ -64,8 +64,11 @@ export function createCasting(models: Models, project: RunProject, terms: Terms,
   return {
     refuse({ options: { agentType } }: AgentRequest): string | undefined {
       if (agentType === undefined) return undefined;
-      if (project.permissions.deniesAgentType(agentType)) return `agent type '${agentType}' is denied by a rule`;
-      if (typeOf(agentType)) return undefined;
+      const type = typeOf(agentType);
+      // A script may reach a type in another letter case, or without its plugin's name.
+      if ([agentType, type?.name ?? agentType].some((name) => project.permissions.deniesAgentType(name)))
+        return `agent type '${agentType}' is denied by a rule`;
+      if (type) return undefined;
       return [`agent type '${agentType}' not found`, ...project.config.agentFileFaults()].join('. ');
     },
     /** An agent that has begun keeps the model that wrote its transcript. */

@@ -27,7 +27,7 @@ interface PhaseCount {
 export async function forecast(ports: RunPorts, plan: LaunchPlan): Promise<Forecast> {
   const project = ports.projectFor(plan.project);
   const settings = project.config.settings();
-  const warnings = [...settings.unsupported];
+  const warnings = [...settings.unsupported, ...project.config.pluginWarnings()];
   const casting = createCasting(ports.models, project, { plan, steering: NO_STEERING }, (text) => warnings.push(text));
   const play = (listLength: number) =>
     rehearse({

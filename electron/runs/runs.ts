@@ -66,7 +66,9 @@ export function createRuns(ports: RunPorts, flags: Flags) {
     pause: (runId) => control(runId, { action: 'pause' }),
     async stop(runId) {
       control(runId, { action: 'stop' });
-      await settled(runId);
+      // The run may have paused, or its process died, before the stop reached it.
+      const { status } = await settled(runId);
+      if ((status === 'paused' || status === 'interrupted') && !live.has(runId)) control(runId, { action: 'stop' });
     },
     settled,
     row,

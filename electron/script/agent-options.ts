@@ -37,7 +37,8 @@ export function readAgentOptions(given: unknown, warn: Warn): Checked {
   }
   const options: Checked = {};
   for (const [key, value] of Object.entries(given)) {
-    if (value === null) continue;
+    // `schema: wanted && SCHEMA` asks for none.
+    if (value === null || (key === 'schema' && !value)) continue;
     if (!isOption(key)) {
       warn(`Ignored the unknown agent() option "${key}". The options are ${Object.keys(READERS).join(', ')}.`);
       continue;

@@ -34,6 +34,14 @@ describe('pipeline and parallel', () => {
     ]);
   });
 
+  test('an item may be a promise, and no work begins before the statements that follow the call', async () => {
+    const { result } = await play(`
+      const both = [pipeline([agent('a'), Promise.resolve(null), Promise.reject(1), 'b'], (x) => x + mark), parallel([() => mark])]
+      const mark = '!'
+      return Promise.all(both)`);
+    expect(result).toEqual([['<a>!', null, null, 'b!'], ['!']]);
+  });
+
   test('misuse is a TypeError', async () => {
     const { result } = await play(`const f = () => 1; return Promise.all([
       () => pipeline('ab', f), () => pipeline([1], 'f'), () => parallel(f, f), () => parallel([Promise.resolve()]), () => parallel([f], [f]),
@@ -54,7 +62,7 @@ describe('pipeline and parallel', () => {
 describe('agent', () => {
   test('it joins the current phase unless it names one, and equal calls are two agents', async () => {
     const { agents } = await play(
-      "agent('a'); phase('One'); agent('a'); await agent('a', { phase: 'Two', label: 7, model: undefined })",
+      "agent('a'); phase('One'); agent('a'); await agent('a', { phase: 'Two', label: 7, model: undefined, schema: false })",
     );
     expect(agents).toMatchObject([
       { phase: null, line: 2 },
@@ -98,7 +106,12 @@ describe('agent', () => {
       "await agent('a'); const left = budget.remaining(); await agent('b'); return [budget.total, left, budget.spent(), await caught(() => agent('c'))]",
       { budgetTokens: 150 },
     );
-    expect(result).toEqual([150, 50, 200, expect.stringContaining('budget is spent')]);
+    expect(result).toEqual([
+      150,
+      50,
+      200,
+      expect.stringMatching(/^WorkflowBudgetExceededError: Workflow token budget exceeded/),
+    ]);
   });
 });
 
@@ -129,10 +142,22 @@ describe('the language', () => {
     "[new Date(0).toISOString(), Date.UTC(2020, 1), Date.parse('Jan 5, 2021 10:00 PST'), +new Date('nonsense'), new Date(5) instanceof Date, (() => {}) instanceof Function]",
     "[['b', 'é', 'Z', 'a'].sort((a, b) => a.localeCompare(b)), 'a10'.localeCompare('a9', undefined, { numeric: true }), 'I'.toLocaleLowerCase('tr')]",
     "[(1234567.891).toLocaleString('en-US'), (5).toLocaleString('de-DE', { style: 'currency', currency: 'EUR' }), new Date(0).toLocaleDateString('en-GB', { timeZone: 'UTC', dateStyle: 'long' })]",
+    '[5, 30, 200].map((length) => Array.from({ length }, (_, i) => i).sort((a, b) => (a % 3 < b % 3 ? -1 : 1)))',
+    '[5, 30, 200].map((length) => Array.from({ length }, (_, i) => i).toSorted((a, b) => (a % 3 > b % 3 ? 1 : -1)))',
+    "['low', 'odd', 'high', 'low', 'odder', 'high', 'low', 'top'].sort((a, b) => ({ top: 0, high: 1, low: 2 })[a] - ({ top: 0, high: 1, low: 2 })[b])",
+    '[Object.entries([3, undefined, , 1, null].sort((a, b) => a - b)), [10, 9].sort(), [].sort(() => 1), Object.keys(Array.prototype)]',
+    "[/(\\d)(x)?/.test('a1b') && [RegExp.$1, RegExp.$2, RegExp.rightContext], 'k=v'.match(/=(.)/) && !/z/.test('') && RegExp.$1]",
+    "[new Error('a'), TypeError('b'), new (class Mine extends RangeError {})('c')].map((e) => [e.stack.split('\\n')[0], e instanceof Error, e.constructor.name, e.constructor === Error, Object.keys(e)])",
     'await Array.fromAsync([Promise.resolve(1), 2], (n, i) => n + i)',
   ])('%s gives what Node gives', async (expression) => {
     const expected = await runInNewContext(`(async () => JSON.stringify(${expression}))()`);
     expect((await play(`return ${expression}`)).result).toEqual(JSON.parse(expected));
+  });
+
+  test('a comparator that answers true or false sorts, as in Claude Code', async () => {
+    expect((await play('return [5, 3, 9, 1, 7, 2, 8, 4].sort((a, b) => a > b)')).result).toEqual([
+      1, 2, 3, 4, 5, 7, 8, 9,
+    ]);
   });
 
   test('timers fire, race and can be cleared', async () => {
@@ -186,7 +211,12 @@ describe('workflow', () => {
       `phase('Outer'); return [await workflow({ scriptPath: 'echo' }, '[1]'), args, await agent('last'), await caught(() => agent('more'))]`,
       { loadWorkflow, args: 'mine', maxAgents: 3 },
     );
-    expect(result).toEqual([[[1], '<first>', '<second>'], 'mine', '<last>', expect.stringContaining('3 agents')]);
+    expect(result).toEqual([
+      ['[1]', '<first>', '<second>'],
+      'mine',
+      '<last>',
+      expect.stringMatching(/^WorkflowAgentCapError: .*3 agents/),
+    ]);
     expect(agents.map(({ phase }) => phase)).toEqual(['Outer', 'Inner', 'Outer']);
   });
 

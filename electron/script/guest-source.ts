@@ -1,18 +1,23 @@
 import { createBridge } from './guest/bridge.ts';
+import { installErrorStacks } from './guest/errors.ts';
 import { createFanOut } from './guest/fan-out.ts';
 import { installGuards } from './guest/guards.ts';
+import { installLastMatch } from './guest/last-match.ts';
 import { installLocale } from './guest/locale.ts';
 import { installMissing } from './guest/missing.ts';
 import { createReporting } from './guest/reporting.ts';
 import { createScope } from './guest/scope.ts';
+import { installSorting } from './guest/sorting.ts';
 import { createWaiting } from './guest/waiting.ts';
-import { MAX_ITEMS, MAX_RESULT_DEPTH } from './limits.ts';
+import { ERROR_NAMES, MAX_ITEMS, MAX_RESULT_DEPTH } from './limits.ts';
 
-/** Evaluates to a function that takes the host, sets the sandbox up, and gives `start` and `settle`. */
+/** Evaluates to a function that takes the host, sets the sandbox up, and gives the functions that the worker calls. */
 export const GUEST_SOURCE = `'use strict';
 (host) => {
-  const bridge = (${String(createBridge)})(host);
+  const bridge = (${String(createBridge)})(host, ${JSON.stringify(ERROR_NAMES)});
   (${String(installMissing)})();
+  (${String(installSorting)})();
+  (${String(installErrorStacks)})();
   (${String(installLocale)})(bridge);
   (${String(installGuards)})(bridge);
   const waiting = (${String(createWaiting)})(bridge);
@@ -23,8 +28,10 @@ export const GUEST_SOURCE = `'use strict';
     Object.assign(globalThis, globals, (${String(createScope)})(bridge, waiting, args));
     body().then(finish).catch(bridge.fail);
   }
-  return { start, settle: waiting.settle };
+  return { start, settle: waiting.settle, keepLastMatch: ${String(installLastMatch)} };
 }`;
+
+export const READS_LAST_MATCH = /\bRegExp\.(?:\$\d|lastMatch|leftContext|rightContext)/;
 
 export const SCRIPT_FILE = 'workflow.js';
 
@@ -33,7 +40,7 @@ export const wrapScript = (body: string) => `'use strict'; (async function () {\
 export const wrapChild = (body: string) =>
   `'use strict'; ({ agent, phase, workflow, args }) => (async function () {\n${body}\n})()`;
 
-const SCRIPT_FRAME = /[ (]workflow\.js:(\d+):(\d+)/;
+const SCRIPT_FRAME = /^ {4}at (?:[^(\n]*\()?workflow\.js:(\d+):(\d+)/m;
 
 /** The innermost place in the run's own script that a QuickJS stack names. */
 export function placeIn(stack: unknown): { line?: number; column?: number } {

@@ -19,7 +19,7 @@ export interface Interpreter {
   /** Throws what QuickJS threw. */
   compile(source: string, fileName: string): QuickJSHandle;
   /** Calls into the guest, then runs its promises until none can go on. */
-  call(name: 'start' | 'settle', ...values: Argument[]): void;
+  call(name: 'start' | 'settle' | 'keepLastMatch', ...values: Argument[]): void;
   isOutOfMemory(): boolean;
 }
 

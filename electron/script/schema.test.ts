@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { placeholderFor } from './placeholder.ts';
 import { usableSchema } from './schema-check.ts';
 import { checkAnswer } from './schema.ts';
+import { unquoteFields } from './unquote-fields.ts';
 
 const holding = (field: unknown) => ({ type: 'object', properties: { field }, required: ['field'] });
 const usable = (schema: unknown) => usableSchema(schema, () => {});
@@ -46,6 +47,19 @@ test('each fault of an answer names its field, once', () => {
     expect.stringMatching(/^field\[0\].level: .*"low"/),
     'field[0].extra: This field is not allowed.',
   ]);
+});
+
+test('a top-level field sent as JSON text is parsed, unless it may be text', () => {
+  const unquoted = (field: object, text: string) => unquoteFields(holding(field), { field: text });
+  expect([
+    unquoted({ type: 'array' }, '[1]'),
+    unquoted({ anyOf: [{ type: 'boolean' }, { type: 'null' }] }, 'true'),
+    unquoted({ $ref: '#' }, '{}'),
+    unquoted({ type: ['string', 'number'] }, '2'),
+    unquoted({ type: 'integer' }, '2.5'),
+    unquoted({ type: 'array' }, '[1'),
+    unquoted({}, '2'),
+  ]).toEqual([[1], true, {}, '2', '2.5', '[1', '2'].map((field) => ({ field })));
 });
 
 test('a pattern that never finishes is a fault, not a hang', () => {

@@ -1,12 +1,11 @@
-import { countOf } from '../../shared/format.ts';
 import type { ScriptError } from '../../shared/protocol/workflow.ts';
 import { displayName, readAgentOptions, timerDelayMs } from './agent-options.ts';
-import { argsToJson } from './args.ts';
 import type { Delivery, ScriptEnding, ScriptRequest, Step, WorkflowRef } from './contract.ts';
 import { placeIn } from './guest-source.ts';
 import type { HostCall } from './guest/bridge.ts';
 import { isRecord } from './json.ts';
 import {
+  budgetRefusal,
   MAX_MEMORY_BYTES,
   MAX_PROMPT_BYTES,
   MAX_RESULT_BYTES,
@@ -14,6 +13,7 @@ import {
   MIB,
   OUT_OF_MEMORY,
   TOO_DEEP,
+  tooManyAgents,
 } from './limits.ts';
 import { callNative } from './native-methods.ts';
 import { cut, StepNotes } from './step-notes.ts';
@@ -75,7 +75,7 @@ export class ScriptHost {
     agent: (prompt, options, phase, stack) => this.#agent(String(prompt), options, phase, stack),
     timer: (delayMs) => this.#timer(timerDelayMs(delayMs)),
     clearTimer: (id) => this.#clearTimer(Number(id)),
-    load: (ref, given) => this.#load(workflowRef(ref), isRecord(given) ? given.args : undefined),
+    load: (ref) => this.#load(workflowRef(ref)),
     phase: (title) => this.#phase(displayName(title)),
     log: (level, text) => this.#notes.log(level === 'warning' || level === 'error' ? level : 'info', String(text)),
     warn: (text) => this.#notes.warn(String(text)),
@@ -89,16 +89,9 @@ export class ScriptHost {
 
   #agent(prompt: string, given: unknown, currentPhase: unknown, stack: unknown): number {
     const { maxAgents, budgetTokens } = this.#launch;
-    if (this.#agentCalls >= maxAgents) {
-      throw new Error(
-        `The run reached its limit of ${countOf(maxAgents, 'agent')}. Give each agent more items, or raise the limit (maxAgents, --max-agents).`,
-      );
-    }
-    if (budgetTokens !== null && this.#spentTokens >= budgetTokens) {
-      throw new Error(
-        `The token budget is spent: ${this.#spentTokens} of ${budgetTokens} output tokens. Check budget.remaining() before calling agent().`,
-      );
-    }
+    if (this.#agentCalls >= maxAgents) throw new Error(tooManyAgents(maxAgents));
+    const refusal = budgetRefusal(this.#spentTokens, budgetTokens);
+    if (refusal !== undefined) throw new Error(refusal);
     const bytes = Buffer.byteLength(prompt);
     if (bytes > MAX_PROMPT_BYTES)
       throw new RangeError(
@@ -144,11 +137,10 @@ export class ScriptHost {
     return true;
   }
 
-  #load(ref: WorkflowRef, args: unknown): { id: number; args: unknown } {
+  #load(ref: WorkflowRef): number {
     const id = this.#nextId++;
-    const json = argsToJson(args);
     this.loads.push({ id, ref });
-    return { id, args: json && JSON.parse(json) };
+    return id;
   }
 
   #phase(title: string | undefined): string | null {

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf } from '../../shared/problem.ts';
-import { placeIn, SCRIPT_FILE, wrapChild, wrapScript } from './guest-source.ts';
+import { placeIn, READS_LAST_MATCH, SCRIPT_FILE, wrapChild, wrapScript } from './guest-source.ts';
 import { createInterpreter } from './interpreter.ts';
 import { isRecord } from './json.ts';
 import { OUT_OF_MEMORY, TOO_DEEP } from './limits.ts';
@@ -26,13 +26,18 @@ parentPort?.on('message', (message: ToWorker) => {
   parentPort?.postMessage(reply);
 });
 
+function compile(source: string, fileName: string) {
+  if (READS_LAST_MATCH.test(source)) interpreter.call('keepLastMatch');
+  return interpreter.compile(source, fileName);
+}
+
 function advance(message: ToWorker): void {
   switch (message.kind) {
     case 'start': {
       const { body, argsJson, budgetTokens } = message.launch;
       host = new ScriptHost(message.launch);
       const launchJson = `{"budgetTokens":${budgetTokens}${argsJson === undefined ? '' : `,"args":${argsJson}`}}`;
-      return interpreter.call('start', interpreter.compile(wrapScript(body), SCRIPT_FILE), launchJson);
+      return interpreter.call('start', compile(wrapScript(body), SCRIPT_FILE), launchJson);
     }
     case 'deliver': {
       const { id, json, error } = message.delivery;
@@ -42,7 +47,7 @@ function advance(message: ToWorker): void {
     case 'loaded': {
       const { loaded } = message;
       if ('error' in loaded) return interpreter.call('settle', loaded.id, undefined, loaded.error);
-      return interpreter.call('settle', loaded.id, interpreter.compile(wrapChild(loaded.body), 'child.js'));
+      return interpreter.call('settle', loaded.id, compile(wrapChild(loaded.body), 'child.js'));
     }
   }
 }

@@ -26,6 +26,8 @@ export interface Origin {
 
 export interface Bridge {
   ask: Ask;
+  /** The error that the script gets for the host's message. */
+  errorFor: (message: string, kind?: string) => Error;
   /** Any value in words, without ever throwing. */
   show: (value: unknown) => string;
   origins: WeakMap<object, Origin>;
@@ -33,19 +35,28 @@ export interface Bridge {
   fail: (error: unknown) => void;
 }
 
-export function createBridge(host: (json: string) => string): Bridge {
+export function createBridge(host: (json: string) => string, namesByOpening: Record<string, string>): Bridge {
   const { parse, stringify } = JSON;
   const origins = new WeakMap<object, Origin>();
 
   const ask: Ask = (call, ...values) => {
     const { value, error, name } = parse(host(stringify([call, ...values])));
     if (error === undefined) return value;
-    throw new (name === 'TypeError' ? TypeError : name === 'RangeError' ? RangeError : Error)(error);
+    throw errorFor(error, name);
   };
+
+  function errorFor(message: string, kind?: string): Error {
+    const error = new (kind === 'TypeError' ? TypeError : kind === 'RangeError' ? RangeError : Error)(message);
+    const named = Object.entries(namesByOpening).find(([opening]) => message.startsWith(opening));
+    return named ? Object.assign(error, { name: named[1] }) : error;
+  }
 
   function show(value: unknown): string {
     try {
-      if (value instanceof Error) return value.name === 'Error' ? value.message : `${value.name}: ${value.message}`;
+      if (value instanceof Error) {
+        const isPlain = value.name === 'Error' || Object.values(namesByOpening).includes(value.name);
+        return isPlain ? value.message : `${value.name}: ${value.message}`;
+      }
       return typeof value === 'object' ? stringify(value) : String(value as string);
     } catch {
       return '[a value that cannot be shown]';
@@ -56,5 +67,12 @@ export function createBridge(host: (json: string) => string): Bridge {
     return error instanceof Error ? (origins.get(error) ?? { stack: error.stack }) : undefined;
   }
 
-  return { ask, show, origins, originOf, fail: (error) => ask('failed', show(error), originOf(error)?.stack) };
+  return {
+    ask,
+    errorFor,
+    show,
+    origins,
+    originOf,
+    fail: (error) => ask('failed', show(error), originOf(error)?.stack),
+  };
 }

@@ -22,7 +22,7 @@ export function createFanOut({ ask, show, originOf }: Bridge, maxItems: number) 
     const list = listOf('pipeline', items, 'pipeline() takes an array of items, then its stages.');
     if (!stages.every(isFunction)) throw new TypeError('Every stage of pipeline() must be a function.');
     const follow = async (item: unknown, index: number) => {
-      let value = item;
+      let value = await item;
       for (const stage of stages) {
         if (value === null) break;
         value = await stage(value, item, index);
@@ -40,7 +40,8 @@ export function createFanOut({ ask, show, originOf }: Bridge, maxItems: number) 
     if (!list.every(isFunction)) throw new TypeError(usage);
     if (rest.some((extra) => isFunction(extra) || (Array.isArray(extra) && extra.some(isFunction))))
       throw new TypeError(usage);
-    const call = async (thunk: Function): Promise<unknown> => thunk();
+    // Called after the current statements, as in Claude Code, so a function may use a constant declared below it.
+    const call = async (thunk: Function): Promise<unknown> => Promise.resolve().then(() => thunk());
     return Promise.all(list.map((thunk, index) => call(thunk).catch((error) => swallow(`parallel[${index}]`, error))));
   }
 

@@ -28,11 +28,13 @@ export function createScope(
       const { stack } = new Error();
       if (isChild)
         throw new Error('workflow() nests one level only: a workflow that another one runs cannot run a third.');
-      const load = ask<{ id: number; args?: unknown }>('load', ref, { args: given });
+      // A copy, in which text stays text: a child that is handed JSON text parses it itself.
+      const copy: { args?: unknown } = JSON.parse(JSON.stringify({ args: given }));
+      const loadId = ask<number>('load', ref);
       const phaseAtCall = currentPhase;
       try {
-        const body = (await answerTo(load.id, stack)) as Body;
-        return await body(scopeOf(load.args, phaseAtCall, true));
+        const body = (await answerTo(loadId, stack)) as Body;
+        return await body(scopeOf(copy.args, phaseAtCall, true));
       } catch (error) {
         if (error instanceof Error) origins.set(error, { ...originOf(error), stack });
         throw error;

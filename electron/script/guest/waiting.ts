@@ -1,7 +1,7 @@
 import type { Bridge } from './bridge.ts';
 
 /** What the script waits for: the host answers each id once, through `settle`. */
-export function createWaiting({ ask, origins, fail }: Bridge) {
+export function createWaiting({ ask, errorFor, origins, fail }: Bridge) {
   const { parse } = JSON;
   const waiting = new Map<number, (value: unknown, error: string | undefined) => void>();
 
@@ -10,7 +10,7 @@ export function createWaiting({ ask, origins, fail }: Bridge) {
     return new Promise((resolve, reject) => {
       waiting.set(requestId, (value, message) => {
         if (message === undefined) return resolve(value);
-        const error = new Error(message);
+        const error = errorFor(message);
         origins.set(error, { stack, requestId });
         reject(error);
       });
