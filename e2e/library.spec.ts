@@ -73,11 +73,12 @@ test('the library follows the files, shows a broken one, and starts a workflow w
   await button(page, 'Clear').click();
 
   await greet.click();
-  await page.getByLabel('Arguments').fill('{"names":["Ada"]}');
+  await page.getByLabel('Arguments').fill('{"names":["Ada\u202e"]}');
   await page.getByRole('combobox', { name: 'Model' }).selectOption('haiku');
   await page.getByLabel('Cap in dollars').fill('2');
   await button(page, 'Run').click();
   await expect(page.getByRole('group', { name: 'Approve greet' }).getByLabel('Cap in dollars')).toHaveValue('2');
+  await expect(page.getByRole('group', { name: 'Approve greet' })).toContainText(String.raw`Ada\u202e`);
   expect(fanout.model.requests).toEqual([]);
   await button(page, 'Once').click();
   await expect(page.getByRole('article', { name: 'Run greet' })).toContainText('Done');

@@ -1,5 +1,5 @@
 import { expect, test } from './fixture.ts';
-import { button, composer, GREET, say } from './screen-steps.ts';
+import { button, chat, composer, GREET, say } from './screen-steps.ts';
 
 test('settings say where they come from, refuse a bad value, and last over a restart', async ({ fanout }) => {
   fanout.write('.claude/settings.json', JSON.stringify({ permissions: { deny: ['Read(./secrets/**)'] } }));
@@ -52,16 +52,41 @@ test('a broken settings file is named and holds runs back; once mended, what it 
   await expect(button(page, 'Stop trusting')).toBeVisible();
 });
 
-test('a stored account takes over from the environment’s, until it is removed', async ({ fanout }) => {
+test('accounts are added, chosen, edited and removed, and one never replaces another of its name', async ({
+  fanout,
+}) => {
   const page = await fanout.start();
-  await page.getByRole('button', { name: 'Account: environment' }).click();
+  await button(page, 'Account: environment').click();
   await button(page, 'Add an account').click();
-  await page.getByRole('textbox', { name: 'Name' }).fill('Team');
+  const name = page.getByRole('textbox', { name: 'Name' });
+  await name.fill('Team');
   await page.getByLabel('API key').fill(fanout.model.key);
   await page.getByLabel('Address').fill(fanout.model.url);
   await button(page, 'Save').click();
   await expect(button(page, 'Account: Team')).toBeVisible();
+
+  await button(page, 'Add an account').click();
+  await page.getByLabel('Provider').selectOption('Ollama');
+  await page.getByLabel('Address').fill(fanout.model.url);
+  await page.getByLabel('Sonnet runs as').fill('small');
+  await name.fill('Team');
+  await button(page, 'Save').click();
+  await expect(page.getByRole('alert')).toContainText('already an account named “Team”');
+  await name.fill('Laptop');
+  await button(page, 'Save').click();
+  await button(page, 'Use Laptop').click();
+  await expect(button(page, 'Account: Laptop')).toBeVisible();
+
+  await button(page, 'Edit Team').click();
+  await expect(page.getByLabel('API key')).toHaveValue('');
+  await button(page, 'Save').click();
+  await button(page, 'Start a conversation').click();
+  await page.getByRole('combobox', { name: 'Model' }).selectOption('Haiku on Team');
+  await say(page, 'Hello');
+  await expect(chat(page).getByText('ok', { exact: true })).toBeVisible();
+
+  await button(page, 'Account: Laptop').click();
   await button(page, 'Remove Team').click();
   await button(page, 'Remove').click();
-  await expect(button(page, 'Account: environment')).toBeVisible();
+  await expect(button(page, 'Edit Team')).toBeHidden();
 });

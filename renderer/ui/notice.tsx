@@ -22,3 +22,12 @@ export function Notice({ tone, alert = false, actions, children }: NoticeProps) 
     </div>
   );
 }
+
+/** Why what the user just asked for was refused, if it was. */
+export function Refusal({ error }: { error: string | null | undefined }) {
+  return error ? (
+    <Notice tone="error" alert>
+      {error}
+    </Notice>
+  ) : null;
+}

@@ -12,6 +12,7 @@ interface FieldsProps {
 
 export function ConnectionFields({ draft, change, hasKey }: FieldsProps & { hasKey: boolean }) {
   const { fields, keysUrl, note, name } = draft.preset;
+  const isGateway = draft.baseUrl !== (draft.preset.baseUrl ?? '');
   const keysLink = keysUrl && (
     <a href={keysUrl} target="_blank" rel="noreferrer">
       Make a key at {name}
@@ -30,7 +31,7 @@ export function ConnectionFields({ draft, change, hasKey }: FieldsProps & { hasK
         <TextField
           label={fields.key.label}
           type="password"
-          required={fields.key.required && !hasKey}
+          required={fields.key.required && !hasKey && !isGateway}
           placeholder={hasKey ? 'Saved. It is kept while the address stays the same.' : undefined}
           help={fields.key.help ?? keysLink}
           value={draft.key}

@@ -23,7 +23,13 @@ function AccountLine({ account }: { account: AccountRow }) {
   ];
   const controls = (
     <>
-      {chosen ? <Badge>In use</Badge> : <Button onClick={() => attempt(call('account.choose', { name }))}>Use</Button>}
+      {chosen ? (
+        <Badge>In use</Badge>
+      ) : (
+        <Button aria-label={`Use ${name}`} onClick={() => attempt(call('account.choose', { name }))}>
+          Use
+        </Button>
+      )}
       {source === 'stored' && (
         <>
           <IconButton label={`Edit ${name}`} icon={Pencil} onClick={() => setDialog('edit')} />

@@ -57,23 +57,26 @@ export const PRESETS: Preset[] = [
   {
     name: 'Google Cloud',
     provider: 'vertex',
-    note: 'Agent Platform (Vertex), with your application default credentials.',
+    note: 'Claude on Google Cloud’s Agent Platform (Vertex).',
     fields: {
       resource: { label: 'Project id', required: true },
       region: { label: 'Region', required: true, placeholder: 'global' },
+      key: { label: 'Access token', help: 'Leave it empty to use your application default credentials.' },
     },
   },
   {
     name: 'Microsoft Foundry',
     provider: 'foundry',
     note: 'If your deployments have names of their own, give them under Models.',
-    fields: { resource: { label: 'Resource', required: true }, key: KEY },
+    fields: {
+      resource: { label: 'Resource', required: true },
+      key: optionalKey('Leave it empty to sign in with Microsoft Entra ID.'),
+    },
   },
   {
     name: 'OpenAI',
     provider: 'openai',
     keysUrl: 'https://platform.openai.com/api-keys',
-    needsModel: true,
     fields: { key: KEY, baseUrl: { label: 'Address', placeholder: 'https://api.openai.com/v1' } },
   },
   {

@@ -9,7 +9,7 @@ import { useSubmit } from '../../state/use-submit.ts';
 import { focusComposer } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Check } from '../../ui/field.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Refusal } from '../../ui/notice.tsx';
 import { Badge, Hint } from '../../ui/text.tsx';
 import { LaunchFacts, LaunchWarnings, PhaseTable } from './launch-plan.tsx';
 import styles from './launch.module.css';
@@ -144,11 +144,7 @@ export function LaunchCardView({ card }: { card: LaunchCard }) {
         <Limits choices={choices} choose={choose} />
       </dl>
       <LaunchWarnings card={card} />
-      {error && (
-        <Notice tone="error" alert>
-          {error}
-        </Notice>
-      )}
+      <Refusal error={error} />
       <div className={styles.footer}>
         <input
           aria-label="Comment for the model"

@@ -68,6 +68,11 @@ function range({ low, high }: { low: number; high: number }, format: (value: num
   return format(low) === format(high) ? format(low) : `${format(low)} to ${format(high)}`;
 }
 
+/** As JSON would write it, so that an invisible character in the arguments can be seen. */
+function escaped(character: string): string {
+  return character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }: { card: LaunchCard }) {
   const agents = `${forecast.exact ? '' : 'at least '}${countOf(forecast.agents, 'agent')}`;
   const cost = forecast.usd ? range(forecast.usd, formatUsd) : 'Price unknown';
@@ -82,7 +87,7 @@ export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }
       relaunch &&
       `${relaunch.reused} reused, ${relaunch.atLeast ? 'at least ' : ''}${relaunch.again} ${relaunch.again === 1 ? 'runs' : 'run'} again`,
     'Paid by': forecast.accounts.join(', '),
-    Arguments: args !== null && <pre tabIndex={0}>{args}</pre>,
+    Arguments: args !== null && <pre tabIndex={0}>{args.replace(/\p{Cf}/gu, escaped)}</pre>,
     File: file && <PathText path={file.path} />,
     'Also allows': grants.length > 0 && `${grants.join(', ')}, for this run`,
   };

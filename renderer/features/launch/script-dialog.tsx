@@ -7,7 +7,7 @@ import { useSubmit } from '../../state/use-submit.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogActions } from '../../ui/dialog.tsx';
 import { formatWhen } from '../../ui/format-when.ts';
-import { Notice } from '../../ui/notice.tsx';
+import { Refusal } from '../../ui/notice.tsx';
 import { ScriptEditor } from '../../ui/script-editor.tsx';
 import { SaveWorkflowDialog } from '../library/save-dialog.tsx';
 import styles from './launch.module.css';
@@ -49,11 +49,7 @@ export function ScriptDialog({ card, open, onClose }: { card: LaunchCard; open: 
   return (
     <Dialog open={open} onClose={applyThen(onClose)} title={`Script of ${card.meta.name}`} wide>
       <ScriptEditor value={script} onChange={setEdited} original={earlier.value?.script} check={checkScript} />
-      {(error ?? earlier.error) && (
-        <Notice tone="error" alert>
-          {error ?? earlier.error}
-        </Notice>
-      )}
+      <Refusal error={error ?? earlier.error} />
       <DialogActions>
         <div className={styles.scriptTools}>
           <Button

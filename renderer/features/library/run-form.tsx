@@ -9,7 +9,7 @@ import { showScreen, useView } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { DialogActions } from '../../ui/dialog.tsx';
 import { Field, Form, TextField } from '../../ui/field.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Refusal } from '../../ui/notice.tsx';
 import { ModelSelect } from '../accounts/model-select.tsx';
 import styles from './library.module.css';
 
@@ -62,11 +62,7 @@ export function RunForm({ name }: { name: string }) {
           onChange={setCap}
         />
       </div>
-      {error && (
-        <Notice tone="error" alert>
-          {error}
-        </Notice>
-      )}
+      <Refusal error={error} />
       <DialogActions>
         <Button disabled={busy || !enabled} title="Run it on placeholder answers, at no cost" onClick={start(true)}>
           Rehearse

@@ -7,7 +7,7 @@ import { useSubmit } from '../../state/use-submit.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogActions } from '../../ui/dialog.tsx';
 import { Form } from '../../ui/field.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Notice, Refusal } from '../../ui/notice.tsx';
 import styles from './library.module.css';
 
 const PLACES = [
@@ -53,11 +53,7 @@ function SaveForm({ script, onClose }: SaveProps) {
           A workflow of this name is already saved there. Replacing it can’t be undone.
         </Notice>
       )}
-      {error && (
-        <Notice tone="error" alert>
-          {error}
-        </Notice>
-      )}
+      <Refusal error={error} />
       <DialogActions>
         <Button onClick={onClose}>Cancel</Button>
         <Button type="submit" variant={overwrite ? 'danger' : 'primary'} disabled={busy}>

@@ -7,7 +7,7 @@ import { showDialog, useView } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogActions } from '../../ui/dialog.tsx';
 import { Form, TextField } from '../../ui/field.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Refusal } from '../../ui/notice.tsx';
 import styles from './start.module.css';
 
 const close = () => showDialog(null);
@@ -33,11 +33,7 @@ function FolderForm() {
           </li>
         ))}
       </ul>
-      {error && (
-        <Notice tone="error" alert>
-          {error}
-        </Notice>
-      )}
+      <Refusal error={error} />
       <DialogActions>
         <Button onClick={close}>Cancel</Button>
         <Button type="submit" variant="primary" disabled={busy}>
