@@ -1,5 +1,6 @@
 import { countOf } from '../../shared/format.ts';
 import type { JsonSchema } from '../script/contract.ts';
+import { unquoteFields } from '../script/unquote-fields.ts';
 import { judgeAnswer } from './answer.ts';
 import type { AgentEnding, AgentJob } from './contract.ts';
 
@@ -32,7 +33,7 @@ export async function obtainAnswer(
     return { status: 'done', json: JSON.stringify(message.trim() === '' ? '' : message) };
   }
   for (let misses = 1; ; misses++) {
-    const answer = objectIn(message);
+    const answer = unquoteFields(schema, objectIn(message));
     const { content, isError } = answer
       ? judgeAnswer(schema, answer)
       : { content: 'Your last message held no JSON object.\n\nSend your whole answer as one.', isError: true };

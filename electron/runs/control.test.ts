@@ -128,6 +128,8 @@ test('a paused run can lose one agent, or be stopped, with no process running it
   const { run, agents } = await world.engine.call('run.open', { runId });
   expect(run).toMatchObject({ status: 'interrupted', runningSince: null, counts: { active: 0 } });
   await world.engine.call('agent.stop', { runId, agentId: agents[0]?.id ?? 0 });
+  await world.engine.call('agent.restart', { runId, agentId: agents[1]?.id ?? 0 });
+  expect((await world.engine.call('run.open', { runId })).agents[1]?.attempt).toBe(2);
   await world.engine.call('run.stop', { runId });
   expect(world.engine.runs.row(runId).status).toBe('stopped');
   control.gate = () => undefined;

@@ -1,5 +1,6 @@
 import { Problem } from '../../shared/problem.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
+import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { Control } from '../store/runs.ts';
 import { endingState, outcomeOf, RESTARTED, STOPPED_BY_USER } from './endings.ts';
 import type { RunPorts } from './ports.ts';
@@ -23,7 +24,10 @@ export function controlStoredRun(ports: RunPorts, runId: string, control: Contro
     );
     if ('agentId' in control && chosen.length === 0) throw agentIsOver();
     for (const agent of chosen) {
-      if (control.action === 'restartAgent') transcripts.abandon(runId, agent.id, RESTARTED);
+      if (control.action === 'restartAgent' && agent.row.startedAt !== null) {
+        transcripts.abandon(runId, agent.id, RESTARTED);
+        agent.row.attempt = Math.min(agent.lostAttempts.push('restarted') + 1, MAX_ATTEMPTS);
+      }
       if (control.action === 'stop') agent.row.state = { status: 'stopped', why: 'You stopped the run' };
       if (control.action !== 'stopAgent') calls.save(runId, agent);
       else {

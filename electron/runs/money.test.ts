@@ -88,6 +88,23 @@ test('a held run finishes on a cheaper model', async () => {
   expect(world.model.requests).toHaveLength(602);
 });
 
+test('agents that began on the dearer model do not hold the run again', async () => {
+  const world = await createWorld({
+    flags: { runCapUsd: 1, concurrency: 3 },
+    env: { CLAUDE_CODE_WORKFLOW_PREFIX_STAGGER_MS: '0' },
+  });
+  world.model.reply = () => new Promise(() => {});
+  const runId = await world.start(`${META}await pipeline([...Array(30).keys()], (i) => agent('item ' + i))`);
+  await expect.poll(() => world.model.requests.length, { timeout: 30_000 }).toBe(3);
+  await world.engine.call('run.stop', { runId });
+  world.model.reply = ({ prompt }) => ({
+    text: 'ok',
+    usage: { output_tokens: /item [012]$/.test(prompt) ? 20_000 : 10 },
+  });
+  await world.engine.call('run.resume', { runId, model: { model: 'haiku' } });
+  expect((await world.finish(runId)).status).toBe('completed');
+});
+
 test('a held run that skips the rest of the phase still reports, marked as partial', async () => {
   const { world, runId, run } = await heldRun();
   await world.engine.call('run.resume', { runId, skipPhase: 'Check' });

@@ -34,7 +34,7 @@ function countsFor(state: AgentState): (keyof AgentCounts)[] {
 }
 
 interface Phase extends PhaseRow {
-  /** Agents that finished in this launch, and what they used. */
+  /** Agents that began and finished in this launch, and what they used. */
   sampleSize: number;
   sample: Usage;
   /** What the agents that are over have cost. */
@@ -45,6 +45,8 @@ interface Phase extends PhaseRow {
 export class Tally {
   readonly counts = noCounts();
   readonly #phases = new Map<string, Phase>();
+  /** They keep the model that they began on, so they say nothing of what the rest will cost. */
+  readonly #carriedOver = new Set<number>();
 
   constructor(declared: readonly { title: string; detail?: string }[]) {
     for (const { title, detail } of declared) Object.assign(this.phase(title), detail === undefined ? {} : { detail });
@@ -60,6 +62,7 @@ export class Tally {
   }
 
   add(row: AgentRow): void {
+    if (row.startedAt !== null) this.#carriedOver.add(row.id);
     this.charge(row, row.usage);
     this.#count(row, 1);
   }
@@ -68,7 +71,7 @@ export class Tally {
     this.#count(row, -1);
     row.state = state;
     this.#count(row, 1);
-    if (state.status !== 'done') return;
+    if (state.status !== 'done' || this.#carriedOver.has(row.id)) return;
     const phase = this.phase(row.phase);
     phase.sampleSize++;
     phase.sample = addUsage(phase.sample, row.usage);
