@@ -1,3 +1,4 @@
+import { KNOWN_SERVERS } from '../../../shared/known-servers.ts';
 import type { Account, ProviderKind } from '../../../shared/protocol/account.ts';
 
 interface FieldSpec {
@@ -82,14 +83,14 @@ export const PRESETS: Preset[] = [
   {
     name: 'OpenRouter',
     provider: 'openai-compatible',
-    baseUrl: 'https://openrouter.ai/api/v1',
+    baseUrl: KNOWN_SERVERS.openrouter.baseUrl,
     keysUrl: 'https://openrouter.ai/keys',
     needsModel: true,
     fields: { key: KEY, baseUrl: ADDRESS },
   },
-  localServer('Ollama', 'http://127.0.0.1:11434/v1'),
-  localServer('LM Studio', 'http://127.0.0.1:1234/v1'),
-  localServer('llama.cpp', 'http://127.0.0.1:8080/v1'),
+  localServer('Ollama', KNOWN_SERVERS.ollama.baseUrl),
+  localServer('LM Studio', KNOWN_SERVERS['lm-studio'].baseUrl),
+  localServer('llama.cpp', KNOWN_SERVERS['llama-cpp'].baseUrl),
   {
     name: 'OpenAI-compatible server',
     provider: 'openai-compatible',
