@@ -1,6 +1,5 @@
 import { countOf } from '../../shared/format.ts';
 import type { JsonSchema } from '../script/contract.ts';
-import { unquoteFields } from '../script/unquote-fields.ts';
 import { judgeAnswer } from './answer.ts';
 import type { AgentEnding, AgentJob } from './contract.ts';
 
@@ -33,7 +32,7 @@ export async function obtainAnswer(
     return { status: 'done', json: JSON.stringify(message.trim() === '' ? '' : message) };
   }
   for (let misses = 1; ; misses++) {
-    const answer = unquoteFields(schema, objectIn(message));
+    const answer = objectIn(message);
     const { content, isError } = answer
       ? judgeAnswer(schema, answer)
       : { content: 'Your last message held no JSON object.\n\nSend your whole answer as one.', isError: true };
