@@ -36,7 +36,7 @@ export function createRegistry(ports: RunPorts) {
     live,
     sweep,
     current,
-    row(runId: string): RunRow {
+    row: (runId: string): RunRow => {
       const launch = live.get(runId);
       if (launch) return launch.board.summary();
       sweep();
@@ -44,7 +44,7 @@ export function createRegistry(ports: RunPorts) {
       if (!stored) throw noSuchRun(runId);
       return current(stored);
     },
-    begin(beginning: Beginning): RunRow {
+    begin: (beginning: Beginning): RunRow => {
       const run = beginLaunch(ports, beginning);
       const launch = new Launch(ports, run, beginning.terms);
       unstored.delete(run.id);
@@ -56,7 +56,7 @@ export function createRegistry(ports: RunPorts) {
       });
       return run;
     },
-    onSettled(listener: (run: RunRow) => void): () => void {
+    onSettled: (listener: (run: RunRow) => void): (() => void) => {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },

@@ -81,7 +81,7 @@ function checkFreshness(log: string[]): number[] {
   return starts;
 }
 
-const histories = await fc.sample(history, { seed: SEED, numRuns: HISTORIES, unbiased: true });
+const histories = await fc.sample(fc.noBias(history), { seed: SEED, numRuns: HISTORIES });
 
 test.each(histories)(`history %# of seed ${SEED} repeats itself, serves nothing stale and pays once`, async (drawn) => {
   const env = { CLAUDE_CODE_WORKFLOW_PREFIX_STAGGER_MS: '0' };
