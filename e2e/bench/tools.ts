@@ -68,15 +68,16 @@ async function measureTools(rig: Rig): Promise<void> {
 }
 
 async function measureWorktree(rig: Rig): Promise<void> {
-  rig.commitAll();
   const isolated = async () => {
     const agent = await rig.agent(3, { isolation: 'worktree' });
     await agent.ok('Write', { file_path: 'isolated.ts', content: SOURCE });
     await agent.session.close(true);
   };
+  const { ok } = await rig.agent(4, { disallowedTools: ['mcp__notes'] });
+  await measure('Bash, recording an edit', () => ok('Bash', { command: 'echo >> small.ts' }));
   await measure('Note the launch', () => rig.toolbox.noteLaunch(RUN), 0);
   await measure('Worktree: open, write, close', isolated, 0);
-  const ids = (await rig.changes.list(RUN)).map(({ id }) => id);
+  const ids = (await rig.changes.list(RUN)).filter(({ place }) => place === 'worktree').map(({ id }) => id);
   await measure('Apply, and remove the worktree', () => rig.changes.apply(RUN, ids), 0);
 }
 
@@ -93,6 +94,7 @@ for (const count of process.argv[2] ? [Number(process.argv[2])] : [100, 100_000]
   try {
     for (let index = 0; index < count; index++) rig.write(`src/${Math.floor(index / 100)}/${index % 100}.ts`, SOURCE);
     console.log(`Tools on ${count.toLocaleString('en-US')} files`);
+    rig.commitAll();
     await measureTools(rig);
     await measureWorktree(rig);
   } finally {

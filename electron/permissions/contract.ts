@@ -20,6 +20,8 @@ export interface Scope {
   denyRules?: string[];
   /** `Bash(…)` rules outside which the shell may run nothing. */
   bashClamp?: string[];
+  /** `Tool(…)` rules of the file and fetch tools. A tool that has any may do nothing outside them. */
+  toolClamp?: string[];
   /** What the user typed, for auto mode's review. */
   userRequest: () => string;
   payer: Payer;

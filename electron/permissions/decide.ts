@@ -2,8 +2,9 @@ import type { ToolUse } from './contract.ts';
 import type { HookOutcome } from './hooks.ts';
 import { type Hazards, type Obstacle, obstacleTo, permitsCommand, restriction } from './judge.ts';
 import { isReadOnly, type Need } from './need.ts';
+import { namesOf } from './paths.ts';
 import type { Policy } from './policy.ts';
-import { exactCommandRule, matchesTool, parseRule, spellsOut } from './rule.ts';
+import { exactCommandRule, matchesHost, matchesTool, spellsOut } from './rule.ts';
 
 export interface Call extends Pick<ToolUse, 'tool' | 'input' | 'sandbox'> {
   needs: Need[];
@@ -55,17 +56,40 @@ export function commandLineOf({ tool, input }: Call): string | undefined {
   return tool === 'Bash' && typeof input.command === 'string' ? input.command : undefined;
 }
 
-function beyondScope({ needs }: Call, { scope, mode }: Policy): string | undefined {
-  if ((scope.readOnly || mode === 'plan') && !needs.every(isReadOnly)) {
+function beyondScope(call: Call, policy: Policy): string | undefined {
+  const { scope, mode } = policy;
+  if ((scope.readOnly || mode === 'plan') && !call.needs.every(isReadOnly)) {
     return `${scope.readOnly ? 'This agent' : 'Plan mode'} is read-only: read, search and report, without changing anything.`;
   }
-  if (!scope.bashClamp) return undefined;
-  const clamp = scope.bashClamp.map((text) => parseRule({ text, root: scope.workspace }));
+  return call.tool === 'Bash' ? beyondBashClamp(call, policy) : beyondToolClamp(call, policy);
+}
+
+function beyondBashClamp(call: Call, policy: Policy): string | undefined {
+  const { bashClamp } = policy.scope;
+  if (!bashClamp) return undefined;
+  const clamp = policy.parse(bashClamp);
+  if (clamp.some((rule) => spellsOut(rule, commandLineOf(call) ?? ''))) return undefined;
+  const limit = `This agent's shell may run only: ${bashClamp.join(', ') || 'nothing'}`;
+  const written = call.needs.filter((need) => 'implied' in need && !need.implied);
   const isOutside = (need: Need) =>
     need.kind === 'command'
-      ? !need.implied && !permitsCommand(clamp, need)
-      : need.kind === 'unknown' && !need.implied && (need.of === 'command' || need.of === 'syntax');
-  return needs.some(isOutside)
-    ? `This agent's shell may run only: ${scope.bashClamp.join(', ') || 'nothing'}.`
-    : undefined;
+      ? !permitsCommand(clamp, need)
+      : need.kind === 'unknown' && (need.of === 'command' || need.of === 'syntax');
+  if (written.some(isOutside)) return `${limit}.`;
+  // With a redirect, any command at all would overwrite any file.
+  const redirects = written.some((need) => (need.kind === 'unknown' ? need.of : need.kind) === 'edit');
+  const isOpen = clamp.some(({ tool, pattern }) => tool === 'Bash' && pattern === null);
+  return redirects && !isOpen ? `${limit}, with no redirect to a file.` : undefined;
+}
+
+function beyondToolClamp({ tool, needs }: Call, policy: Policy): string | undefined {
+  const clamp = policy.parse(policy.scope.toolClamp).filter((rule) => rule.tool === tool);
+  if (clamp.length === 0) return undefined;
+  const isWithin = (need: Need) => {
+    if (need.kind === 'fetch') return clamp.some((rule) => matchesHost(rule, need.host));
+    if (!('path' in need)) return true;
+    const { written, real } = namesOf(need.path);
+    return [written, real].every((name) => clamp.some((rule) => policy.permitsFile(rule, name)));
+  };
+  return needs.every(isWithin) ? undefined : `This agent is limited to ${clamp.map(({ text }) => text).join(', ')}.`;
 }

@@ -5,7 +5,7 @@ import type { RuleText, Settings } from '../config/settings-shape.ts';
 import type { Scope } from './contract.ts';
 import type { FileNeed } from './need.ts';
 import { compilePathPattern, type PathPattern } from './path-pattern.ts';
-import { isInside, namesOf } from './paths.ts';
+import { isInside, namesOf, statOf } from './paths.ts';
 import { hasProtectedName } from './protected-paths.ts';
 import { parseRule, type Rule } from './rule.ts';
 
@@ -18,10 +18,14 @@ export interface Policy {
   scope: Scope;
   mode: PermissionMode;
   rules(list: RuleList): Rule[];
+  /** Rules given as text for this project. */
+  parse(texts: string[] | undefined): Rule[];
   /** The rules of a list that speak of this kind of access. */
   fileRules(list: RuleList, access: Access): Rule[];
   patternOf(rule: Rule, list: RuleList): PathPattern;
   findFileRule(list: RuleList, access: Access, file: string, isFolder?: boolean): Rule | undefined;
+  /** Whether a rule's pattern takes in the file, as an allow's would. */
+  permitsFile(rule: Rule, file: string): boolean;
   /** In the project, the worktree or an added folder. */
   isInReach(file: string): boolean;
   isInWorkspace(file: string): boolean;
@@ -109,6 +113,7 @@ export function createPolicies(ports: PolicyPorts): (scope: Scope) => Policy {
       scope,
       mode: mode === 'bypassPermissions' && settings.disableBypassPermissionsMode ? 'default' : mode,
       rules,
+      parse: cache.ofProject,
       fileRules,
       patternOf: (rule, list) => cache.patternOf(rule, list),
       findFileRule(list, access, file, isFolder) {
@@ -116,6 +121,9 @@ export function createPolicies(ports: PolicyPorts): (scope: Scope) => Policy {
         const covers = (rule: Rule) => names.some((name) => cache.patternOf(rule, list).matches(name, isFolder));
         return fileRules(list, access).find((rule) => rule.pattern === null || covers(rule));
       },
+      permitsFile: (rule, file) =>
+        rule.pattern === null ||
+        inProjectTerms(file).some((name) => cache.patternOf(rule, 'allow').matches(name, statOf(file)?.isDirectory())),
       ...territory,
     };
   };

@@ -129,3 +129,14 @@ test('a commit works from a subfolder and from a worktree of the user’s own, a
     expect(await agent.fails('Bash', { command: tamper })).toMatch(/read-only|not permitted/i);
   }
 });
+
+test('the sandbox’s placeholders get in the way of no ordinary command, however many run', async () => {
+  const rig = testRig({ files: { a: 'a' } });
+  rig.commitAll();
+  const agent = await rig.agent();
+  const walk = 'cp -r . "$(mktemp -d)" && grep -rl a . --exclude-dir=.git';
+  const outputs = await Promise.all([1, 2, 3, 4, 5, 6].map(() => agent.ok('Bash', { command: walk })));
+  expect(new Set(outputs)).toEqual(new Set(['./a']));
+  expect(await agent.ok('Bash', { command: 'touch b && git stash -qu && git clean -qfd' })).toBe('[No output]');
+  expect(await agent.ok('Bash', { command: 'ls -A' })).toBe('.git\na');
+});

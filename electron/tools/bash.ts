@@ -46,7 +46,7 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges): Too
     }
     const hosts = (input.hosts ?? []).map(hostName);
     for (const host of hosts) await context.permitFetch(`https://${host}/`);
-    const result = await inTurn(() => sandbox.run(command, hosts, context));
+    const result = await inTurn(() => sandbox.run(command, { hosts, readOnly }, context));
     return report(result, timeoutMs, sandboxNote(result));
   }
 

@@ -8,7 +8,7 @@ import { diffFile } from './file-diff.ts';
 import { gitEnv } from './git.ts';
 import { runFolder } from './launch-snapshot.ts';
 import { capped } from './output.ts';
-import { signalProcess } from './process-tree.ts';
+import { signalProcess } from '../permissions/process-tree.ts';
 import { removeTree } from './remove-tree.ts';
 import { replayMoves } from './replay-steps.ts';
 import { createTurns } from './slots.ts';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { ifKilled } from './last-will.ts';
 import { createOutput } from './output.ts';
-import { killTree, signalProcess } from './process-tree.ts';
+import { killTree, signalProcess } from '../permissions/process-tree.ts';
 
 /** How long a process that has slipped out of the tree may keep the output open. */
 const DRAIN_MS = 2000;

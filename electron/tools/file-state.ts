@@ -19,9 +19,6 @@ export function sameContent(a: FileState, b: FileState): boolean {
 
 export const sameState = (a: FileState, b: FileState): boolean => sameContent(a, b) && a?.mode === b?.mode;
 
-/** The shell sandbox holds an absent protected path with an empty, read-only file while any command runs. */
-export const isPlaceholder = (state: FileState): boolean => state?.bytes.length === 0 && (state.mode & 0o222) === 0;
-
 export async function readState(file: string, maxBytes = Infinity): Promise<FileState> {
   const stat = await unlessMissing(fs.promises.lstat(file));
   if (!stat) return null;

@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { signalProcess } from './process-tree.ts';
+import { signalProcess } from '../permissions/process-tree.ts';
 import { shellWord } from './shell-word.ts';
 
 const IDLE_MS = 5000;

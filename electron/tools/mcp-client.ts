@@ -1,8 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import type { CallToolResult, Client, Transport } from '@modelcontextprotocol/client';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import type { McpServerConfig } from '../config/settings-shape.ts';
 import { capped, createOutput } from './output.ts';
-import { killTree } from './process-tree.ts';
+import { killTree } from '../permissions/process-tree.ts';
 
 const START_DEADLINE_MS = 30_000;
 const CALL_DEADLINE_MS = 300_000;
@@ -26,7 +27,9 @@ export const mcpJobs = {
   ) {
     const client = connections.get(id)?.client;
     if (!client) throw new Problem('mcp-failed', 'The MCP server has stopped. Call it again to start it.');
-    return textOf(await client.callTool({ name: tool, arguments: input }, { signal, timeout: CALL_DEADLINE_MS }));
+    const calling = client.callTool({ name: tool, arguments: input }, { signal, timeout: CALL_DEADLINE_MS });
+    // If the server has died, that is reported first, so that the next call starts another.
+    return textOf(await calling.finally(setImmediate));
   },
   untilMcpCloses: async (id: string) => connections.get(id)?.closed,
   closeMcp: async (id: string) => connections.get(id)?.close(),

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createTestServer } from '../../e2e/tools/mcp-server.ts';
 import { KEY, type RigOptions } from '../../e2e/tools/rig.ts';
 import { serve, testRig } from '../../e2e/tools/test-rig.ts';
-import { signalProcess } from './process-tree.ts';
+import { signalProcess } from '../permissions/process-tree.ts';
 
 const SERVER = path.join(import.meta.dirname, '../../e2e/tools/mcp-server.ts');
 

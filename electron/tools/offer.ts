@@ -23,8 +23,14 @@ export function wantsServer(prefix: string, { tools, disallowedTools, scope }: S
 /** The scope, with the limits that the lists of tools put on single calls. */
 export function narrowScope({ scope, tools, disallowedTools }: SessionOptions): SessionOptions['scope'] {
   const denyRules = [...(scope.denyRules ?? []), ...disallowedTools.filter((entry) => entry.includes('('))];
+  const toolClamp = tools?.filter((entry) => entry.includes('(') && !tools.includes(toolOf(entry)));
   const commands = tools?.filter((entry) => toolOf(entry) === 'Bash') ?? [];
-  if (commands.length === 0 || commands.includes('Bash')) return { ...scope, denyRules };
+  if (commands.length === 0 || commands.includes('Bash')) return { ...scope, denyRules, toolClamp };
   // Two lists of patterns can't be intersected in general, so only the rules that both have are kept.
-  return { ...scope, denyRules, bashClamp: scope.bashClamp?.filter((rule) => commands.includes(rule)) ?? commands };
+  return {
+    ...scope,
+    denyRules,
+    toolClamp,
+    bashClamp: scope.bashClamp?.filter((rule) => commands.includes(rule)) ?? commands,
+  };
 }

@@ -5,7 +5,7 @@ const UNSEEN = new Set(['script', 'style', 'noscript', 'template', 'svg', 'ifram
 const BLOCKS = /^(p|div|br|hr|tr|li|[uod]l|d[dt]|h[1-6]|pre|title|table|section|article|header|footer|nav|blockquote)$/;
 
 /** What a reader would see of a page, as light Markdown with absolute links. */
-export async function pageText(html: string, base: URL): Promise<string> {
+export async function pageText({ html, base }: { html: string; base: string }): Promise<string> {
   const { Parser } = await import('htmlparser2');
   const parts: string[] = [];
   let [unseen, preformatted, atLineStart] = [0, 0, true];
@@ -29,7 +29,7 @@ export async function pageText(html: string, base: URL): Promise<string> {
       if (/^h[1-6]$/.test(tag)) add(`${'#'.repeat(Number(tag[1]))} `);
       if (/^t[dh]$/.test(tag) && !atLineStart) add(' | ');
       if (tag !== 'a' || !href || href.startsWith('#')) return;
-      const target = URL.parse(href, base.href);
+      const target = URL.parse(href, base);
       link = target?.protocol.startsWith('http') ? target.href : undefined;
       if (link) add('[');
     },

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { isInside, statOf } from '../permissions/paths.ts';
-import { type FileState, isPlaceholder, MAX_EDITED_BYTES, readState, sameState } from './file-state.ts';
+import { type FileState, MAX_EDITED_BYTES, readState, sameState } from './file-state.ts';
 import { entriesOf, git, gitEnv, type GitOptions } from './git.ts';
 import { ifKilled } from './last-will.ts';
 import { realPath, unlessMissing } from './paths.ts';
@@ -149,5 +149,5 @@ async function look(file: string, last: Sighting | undefined, room: { bytes: num
   // A running command may take the file away, and some files are closed to this user.
   const [read] = await Promise.allSettled([readState(file, MAX_EDITED_BYTES)]);
   if (read.status === 'rejected') return { stamp, state: undefined };
-  return { stamp, state: isPlaceholder(read.value) ? null : read.value };
+  return { stamp, state: read.value };
 }

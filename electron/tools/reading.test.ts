@@ -104,6 +104,28 @@ test('a narrow agent has only its own tools', async () => {
   expect(rig.has('b')).toBe(false);
 });
 
+test('a pattern in an agent’s tools binds that tool, and a clamped shell can’t write through a redirect', async () => {
+  const rig = testRig({ files: { a: 'a', 'docs/b': 'b' } });
+  fs.symlinkSync('../a', rig.at('docs/link'));
+  const agent = await rig.agent(1, {
+    tools: ['Edit(docs/**)', 'Grep(docs/**)', 'WebFetch(domain:docs.test)', 'Bash(echo *)'],
+  });
+  await agent.ok('Edit', { file_path: 'docs/b', old_string: 'b', new_string: 'c' });
+  expect(await agent.ok('Grep', { pattern: 'c', path: 'docs/b' })).toContain('docs/b');
+  for (const file_path of ['a', 'docs/link']) {
+    expect(await agent.fails('Edit', { file_path, old_string: 'a', new_string: 'c' })).toContain(
+      'limited to Edit(docs/**)',
+    );
+  }
+  expect(await agent.fails('WebFetch', { url: 'http://other.test/' })).toContain(
+    'limited to WebFetch(domain:docs.test)',
+  );
+  for (const command of ['echo c > a', '> a', 'echo c >> "$PWD/a"']) {
+    expect(await agent.fails('Bash', { command })).toContain('no redirect');
+  }
+  expect([await agent.ok('Bash', { command: 'echo c 2>/dev/null' }), rig.read('a')]).toEqual(['c', 'a']);
+});
+
 test('an effect is announced only once it is permitted, and a denial names its rule', async () => {
   const rig = testRig({ files: { a: 'a' }, allow: ['Edit(/b)'], settings: { mode: 'default' } });
   const agent = await rig.agent();

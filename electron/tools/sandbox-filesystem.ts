@@ -1,16 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isInside } from '../permissions/paths.ts';
+import { isInside, statOf } from '../permissions/paths.ts';
 import { realPath } from './paths.ts';
 import type { Repository } from './repository.ts';
 import type { Filesystem } from './sandbox-runtime.ts';
 import type { ToolContext } from './tool.ts';
 
 /**
- * Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. The
- * file within `.claude` makes its placeholder a folder.
+ * Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. Naming
+ * a path below one makes its placeholder an empty folder. It would otherwise be a device, on which `git add`, `cp -r`
+ * and `grep -r` fail.
  */
-const SETTINGS = ['.claude', '.claude/settings.json', '.mcp.json'];
+const SETTINGS = ['.claude', '.mcp.json'];
 /** The parts of a repository that name programs, or say where those are named. */
 const GIT_SETTINGS = ['hooks', 'config'];
 const OPTIONAL_GIT_SETTINGS = ['config.worktree', 'commondir', 'gitdir'];
@@ -18,12 +19,18 @@ const OPTIONAL_GIT_SETTINGS = ['config.worktree', 'commondir', 'gitdir'];
 const under = (folder: string, names: string[]) => names.map((name) => path.join(folder, name));
 
 /** What one command may read and write. */
-export async function filesystemFor(context: ToolContext, temp: string, repository: Repository): Promise<Filesystem> {
+export async function filesystemFor(
+  context: ToolContext,
+  { temp, repository, readOnly }: { temp: string; repository: Repository; readOnly: boolean },
+): Promise<Filesystem> {
   const { ports, scope, worktree } = context;
-  const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths(scope);
+  const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths({ ...scope, readOnly });
   if (!worktree) {
     const git = allowWrite.length > 0 && repository ? gitPaths(repository, scope.workspace) : { open: [], closed: [] };
-    const closed = [...denyWrite, ...git.closed, ...under(scope.workspace, SETTINGS)];
+    const settings = under(scope.workspace, SETTINGS).flatMap((file) =>
+      statOf(file)?.isFile() ? file : [file, path.join(file, 'any')],
+    );
+    const closed = [...denyWrite, ...git.closed, ...settings];
     return { allowWrite: [...allowWrite, ...git.open, temp], denyWrite: closed, denyRead };
   }
   const home = realPath(ports.places.home);

@@ -79,7 +79,7 @@ function endCommand(id: string): string[] {
   return [...new Set(denials.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []))];
 }
 
-async function stopSandbox(_: null): Promise<void> {
+async function stopSandbox(): Promise<void> {
   const stopping = runtime?.reset();
   runtime = undefined;
   await stopping;

@@ -18,8 +18,8 @@ const CACHES = [
   'GOCACHE',
 ];
 
-/** On Linux the sandbox guards an absent `.mcp.json` with a device, on which `git add -A` would fail. */
-const PLACEHOLDER = '.mcp.json';
+/** The sandbox's placeholders can't be removed, so git must ignore them for `git clean` and `git stash -u` to work. */
+const IGNORED = { withClaude: '.mcp.json/', withoutClaude: '.mcp.json/\n.claude/' };
 
 /** The one folder outside their workspace that a project's commands may write to. */
 export async function createTemp(env: Env, places: Places) {
@@ -30,17 +30,20 @@ export async function createTemp(env: Env, places: Places) {
   const [named] = await Promise.allSettled([asking]);
   const usual = path.join(env.XDG_CONFIG_HOME || path.join(places.userHome, '.config'), 'git', 'ignore');
   const theirs = await unlessMissing(fs.readFile((named.status === 'fulfilled' && named.value) || usual, 'utf8'));
-  await fs.writeFile(path.join(temp, 'gitignore'), `${PLACEHOLDER}\n${theirs ?? ''}`);
+  for (const [name, ours] of Object.entries(IGNORED))
+    await fs.writeFile(path.join(temp, name), `${ours}\n${theirs ?? ''}`);
   return { folder: temp, remove: () => removeTree(temp).finally(revoke) };
 }
 
-export function inTemp(command: Command, temp: string): Command {
+export async function inTemp(command: Command, temp: string): Promise<Command> {
+  const claude = await unlessMissing(fs.readdir(path.join(command.cwd, '.claude')));
+  const ignored: keyof typeof IGNORED = claude?.length ? 'withClaude' : 'withoutClaude';
   const caches = Object.fromEntries(CACHES.map((name) => [name, path.join(temp, name.toLowerCase())]));
   const settings = Number(command.env.GIT_CONFIG_COUNT ?? 0);
   const excludes = {
     GIT_CONFIG_COUNT: String(settings + 1),
     [`GIT_CONFIG_KEY_${settings}`]: 'core.excludesFile',
-    [`GIT_CONFIG_VALUE_${settings}`]: path.join(temp, 'gitignore'),
+    [`GIT_CONFIG_VALUE_${settings}`]: path.join(temp, ignored),
   };
   // The runtime sets a TMPDIR of its own, which may not exist, so ours is set from inside.
   const script = `export TMPDIR="$FANOUT_TMPDIR"; ${command.script}`;

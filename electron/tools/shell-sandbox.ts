@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import path from 'node:path';
 import type { Env } from '../config/places.ts';
 import { statOf } from '../permissions/paths.ts';
 import { type Command, type CommandResult, runCommand } from './command.ts';
@@ -35,10 +36,13 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
       users.add(user);
       return (await (shared ??= inTurn('runtime', () => startRuntime(env)))) !== null;
     },
-    async run(command: Command, hosts: string[], context: ToolContext) {
+    async run(command: Command, { hosts, readOnly }: { hosts: string[]; readOnly: boolean }, context: ToolContext) {
       const { folder } = await (made ??= createTemp(context.ports.env, context.ports.places));
-      const filesystem = await filesystemFor(context, folder, await repository());
-      return runConfined(inTemp(command, folder), filesystem, [...context.ports.settings().sandboxHosts, ...hosts]);
+      const filesystem = await filesystemFor(context, { temp: folder, repository: await repository(), readOnly });
+      return runConfined(await inTemp(command, folder), filesystem, [
+        ...context.ports.settings().sandboxHosts,
+        ...hosts,
+      ]);
     },
     async close(): Promise<void> {
       const last = users.delete(user) && users.size === 0 ? shared : undefined;
@@ -56,7 +60,7 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
 async function startRuntime(env: Env): Promise<Stop | null> {
   if (process.platform === 'win32') return null;
   let revoke: (() => void) | undefined;
-  const stop = () => inThread('stopSandbox', null).finally(revoke);
+  const stop = () => inThread('stopSandbox', undefined).finally(revoke);
   const trial = async () => {
     const { pids, sockets } = await inThread('startSandbox', { env: { ...env }, ripgrep: await ripgrepPath() });
     revoke = ifKilled({ pids, temporary: sockets });
@@ -78,7 +82,8 @@ async function runConfined(
   const id = randomUUID();
   running++;
   for (const file of filesystem.denyWrite) {
-    if (!placeholders.has(file) && !statOf(file, 'keep')) placeholders.set(file, ifKilled({ placeholders: [file] }));
+    const isAbsent = !statOf(file, 'keep') && !filesystem.denyWrite.includes(path.dirname(file));
+    if (isAbsent && !placeholders.has(file)) placeholders.set(file, ifKilled({ placeholders: [file] }));
   }
   try {
     const script = await inThread('wrapCommand', { id, script: command.script, filesystem, hosts }, command);

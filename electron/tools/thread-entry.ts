@@ -2,10 +2,11 @@ import { parentPort } from 'node:worker_threads';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import { httpGet } from './http-get.ts';
 import { mcpJobs } from './mcp-client.ts';
+import { pageText } from './page-text.ts';
 import { sandboxJobs } from './sandbox-runtime.ts';
 import type { ThreadReply, ThreadRequest } from './thread.ts';
 
-const jobs = { httpGet, ...mcpJobs, ...sandboxJobs };
+const jobs = { httpGet, pageText, ...mcpJobs, ...sandboxJobs };
 export type Jobs = typeof jobs;
 
 const running = new Map<number, AbortController>();

@@ -7,7 +7,6 @@ import { isPublicAddress } from './address-guard.ts';
 import { withDeadline } from './deadline.ts';
 import type { HttpReply } from './http-get.ts';
 import { MAX_OUTPUT_CHARS } from './output.ts';
-import { pageText } from './page-text.ts';
 import { untilAborted } from './slots.ts';
 import { inThread } from './thread.ts';
 import { Count, defineTool, type Tool, type ToolContext } from './tool.ts';
@@ -79,5 +78,5 @@ async function textOf({ body, type }: HttpReply, url: URL): Promise<string> {
     throw new Problem('not-text', `${url.href} is ${type}, and WebFetch reads only text.`);
   }
   const text = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(body);
-  return /html/i.test(type) ? pageText(text, url) : text;
+  return /html/i.test(type) ? inThread('pageText', { html: text, base: url.href }) : text;
 }

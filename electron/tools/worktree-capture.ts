@@ -24,7 +24,12 @@ export async function worktreeSteps(launch: Launch, place: WorktreePlace, versio
       await git(args, { ...aside, input: tracked.join('\0') });
     }
     const steps: Step[] = [];
-    for (const name of new Set(listed.map((entry) => entry.slice(2)).sort())) {
+    const names = await withNestedFiles(
+      launch,
+      place,
+      listed.map((entry) => entry.slice(2)),
+    );
+    for (const name of new Set(names.sort())) {
       const [before, after] = [await fileIn(originals, name), await fileIn(place.folder, name)];
       if (sameState(before, after)) continue;
       steps.push(await saveStep(versions, name, before, after));
@@ -33,6 +38,25 @@ export async function worktreeSteps(launch: Launch, place: WorktreePlace, versio
   } finally {
     await removeTree(originals);
   }
+}
+
+/** Git names only the folder of a repository that the agent made or cloned, but the files in it are its work too. */
+async function withNestedFiles(launch: Launch, place: WorktreePlace, names: string[]): Promise<string[]> {
+  const groups = [names.filter((name) => !name.endsWith('/'))];
+  for (const folder of names.filter((name) => name.endsWith('/'))) {
+    const aside = asideFrom(launch, place.run, path.join(place.folder, folder), `${place.index}.none`);
+    const inside = entriesOf(
+      await git(['ls-files', '-z', '--others', '--exclude-standard', '--exclude=node_modules/'], aside),
+    );
+    groups.push(
+      await withNestedFiles(
+        launch,
+        place,
+        inside.map((name) => folder + name),
+      ),
+    );
+  }
+  return groups.flat();
 }
 
 /** What is now a folder, or lies behind a link to one, is not a file of this tree. */

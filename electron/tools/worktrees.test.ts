@@ -128,3 +128,11 @@ test('isolation needs a repository, but no commit', async () => {
   rig.git('init');
   expect(await (await rig.agent(1, { isolation })).ok('Read', { file_path: 'a' })).toBe('1\ta');
 });
+
+test('files in a repository that the agent made are kept for review', async () => {
+  const rig = testRig({ files: { a: 'a' }, settings: { sandbox: false } });
+  rig.commitAll();
+  await work(rig, 1, 'git init -q app && echo work > app/main');
+  await rig.changes.apply(RUN, await idsOf(rig));
+  expect(rig.read('app/main')).toBe('work\n');
+});

@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { hasCode } from './paths.ts';
 
 const run = promisify(execFile);
 
@@ -9,7 +8,8 @@ export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(id, signal);
   } catch (error) {
-    if (hasCode(error, 'ESRCH', 'EPERM')) return false;
+    // macOS says EPERM of a group that holds only zombies.
+    if (error instanceof Error && 'code' in error && /^(ESRCH|EPERM)$/.test(String(error.code))) return false;
     throw error;
   }
 }
