@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { chromium } from '@playwright/test';
 import { hasDisplay, installedElectron } from '../electron/terminal/installed-electron.ts';
+import { installWithApt, onPath } from './system-packages.ts';
 
 const root = path.join(import.meta.dirname, '..');
 const COMMANDS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'microsoft-edge'];
@@ -13,10 +14,6 @@ const APPLICATIONS = [
   'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
   'C:\\Program Files (x86)\\Microsoft\\Edge\\Application\\msedge.exe',
 ];
-
-function onPath(command: string): string[] {
-  return (process.env.PATH ?? '').split(path.delimiter).map((folder) => path.join(folder, command));
-}
 
 export function findBrowser(): string | undefined {
   const candidates = [...COMMANDS.flatMap(onPath), ...APPLICATIONS, chromium.executablePath()];
@@ -33,14 +30,10 @@ export function findElectron(): string | undefined {
 }
 
 function installBrowser(): void {
-  const run = (command: string, ...args: string[]) => spawnSync(command, args, { stdio: 'inherit' }).status === 0;
-  if (process.getuid?.() === 0 && onPath('apt-get').some((file) => fs.existsSync(file))) {
-    process.env.DEBIAN_FRONTEND = 'noninteractive';
-    run('apt-get', 'update', '-qq');
-    run('apt-get', 'install', '-y', '-qq', '--no-install-recommends', 'chromium', 'fonts-liberation');
-  } else {
-    run(process.execPath, path.join(root, 'node_modules/playwright/cli.js'), 'install', 'chromium');
-  }
+  if (installWithApt('chromium', 'fonts-liberation')) return;
+  spawnSync(process.execPath, [path.join(root, 'node_modules/playwright/cli.js'), 'install', 'chromium'], {
+    stdio: 'inherit',
+  });
 }
 
 if (import.meta.main && !findElectron() && !findBrowser()) {
