@@ -1,10 +1,6 @@
 import path from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { runCommandLine } from './terminal/command-line.ts';
 import { createTerminal } from './terminal/terminal.ts';
-
-// Requests in flight outlive each young collection, so V8 would keep doubling that space, for no gain in speed.
-setFlagsFromString('--semi-space-growth-factor=1');
 
 const terminal = createTerminal(process);
 

@@ -16,7 +16,7 @@ export class Board {
   readonly tally: Tally;
   readonly agents = new Map<number, AgentRecord>();
   readonly lines: LogLine[] = [];
-  readonly swallowed: Failures = [];
+  readonly #swallowed: Failures = [];
   readonly #ports: RunPorts;
   readonly #plan: LaunchPlan;
   readonly #unsaved = new Set<AgentRecord>();
@@ -25,6 +25,7 @@ export class Board {
   #run: RunRow;
   #linesSaved = 0;
   #linesSent = 0;
+  #swallowedSaved = 0;
   #denialCount = 0;
   #dirty = false;
 
@@ -39,7 +40,7 @@ export class Board {
   summary(): RunRow {
     const { counts } = this.tally;
     const usage = this.#ports.models.ledger.ofRun(this.#run.id);
-    const rest = this.#run.status === 'running' || this.#run.status === 'paused' ? this.tally.remaining() : null;
+    const rest = this.#run.status === 'running' || this.#run.status === 'paused' ? this.tally.remaining('guess') : null;
     const size = { agents: counts.total, tokens: totalTokens(usage) + (rest?.tokens ?? 0) };
     const settings = this.#ports.projectFor(this.#run.project).config.settings();
     return {
@@ -47,7 +48,7 @@ export class Board {
       large: isLarge(size, settings, this.#plan.ultracode),
       waitingUntil: this.#waitingUntil.size > 0 ? Math.max(...this.#waitingUntil.values()) : null,
       counts: { ...counts },
-      failureCount: counts.failed + this.swallowed.length,
+      failureCount: counts.failed + this.#swallowed.length,
       denialCount: this.#denialCount,
       phases: this.tally.rows(),
       usage,
@@ -89,7 +90,7 @@ export class Board {
   }
 
   noteSwallowed(label: string, message: string): void {
-    this.swallowed.push({ label, message });
+    this.#swallowed.push({ label, message });
     this.log('error', `${label}: ${message}`);
   }
 
@@ -126,10 +127,12 @@ export class Board {
     commit(() => {
       for (const agent of this.#unsaved) calls.save(run.id, agent);
       for (const line of this.lines.slice(this.#linesSaved)) runs.addLogLine(run, line);
+      if (this.#swallowed.length > this.#swallowedSaved) runs.saveSwallowed(run, this.#swallowed);
       runs.save({ ...run, ...clock }, run.status === 'running' ? owner.id : null);
     });
     this.#unsaved.clear();
     this.#linesSaved = this.lines.length;
+    this.#swallowedSaved = this.#swallowed.length;
     this.#dirty = false;
   }
 

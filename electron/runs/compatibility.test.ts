@@ -70,3 +70,13 @@ test('a stop holds when the run was already ending as paused', async () => {
   await world.engine.runs.stop(runId);
   expect(world.engine.runs.row(runId).status).toBe('stopped');
 });
+
+test('queued agents do not start once the budget is spent', async () => {
+  const world = await createWorld({ flags: { concurrency: 1 } });
+  world.model.reply = () => ({ text: 'ok', usage: { output_tokens: 100 } });
+  const plan = world.plan(
+    `${META}return pipeline([1, 2, 3, 4], (i) => agent('item ' + i).catch((error) => error.name))`,
+  );
+  const { runId } = await world.engine.runs.start({ ...plan, budgetTokens: 150 });
+  expect((await world.finish(runId)).result).toEqual(['ok', 'ok', ...Array(2).fill('WorkflowBudgetExceededError')]);
+});

@@ -7,6 +7,7 @@ import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { AgentEnding, AgentHooks } from '../agents/contract.ts';
 import { createPace } from '../models/pace.ts';
 import { createSharedHeads } from '../models/shared-heads.ts';
+import { budgetRefusal } from '../script/limits.ts';
 import type { AgentRecord } from '../store/calls.ts';
 import { buildJob } from './agent-job.ts';
 import type { Board } from './board.ts';
@@ -146,6 +147,8 @@ export class Crew {
     if (run.rehearsal) return { status: 'done', json: placeholderAnswer(request) };
     await paceStarts();
     if (abort.signal.aborted || hold.signal.aborted) return { status: 'suspended' };
+    const spent = record.row.startedAt === null ? this.#overBudget() : undefined;
+    if (spent !== undefined) return { status: 'failed', message: spent, throws: true };
     if (!role.model) {
       return { status: 'suspended', pause: { kind: 'account', message: role.problem ?? '', at: Date.now() } };
     }
@@ -169,6 +172,14 @@ export class Crew {
       },
     });
     return project.runAgent(job, { signal: abort.signal, holdSignal: hold.signal, ...this.#hooks(agent) });
+  }
+
+  /** A fan-out makes all its calls before anything is spent, so the budget is looked at again as each one starts. */
+  #overBudget(): string | undefined {
+    const { terms, board } = this.#context;
+    if (terms.plan.budgetTokens === null) return undefined;
+    const spent = board.tally.rows().reduce((sum, { usage }) => sum + usage.outputTokens, 0);
+    return budgetRefusal(spent, terms.plan.budgetTokens);
   }
 
   #hooks(agent: Agent): Omit<AgentHooks, 'signal' | 'holdSignal'> {

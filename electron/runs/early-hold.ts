@@ -15,7 +15,7 @@ export function earlyHold(
   const { counts, sample, sampleSize } = tally.phase(finished.phase);
   const left = unfinishedOf(counts);
   if (sampleSize < MIN_SAMPLE || left <= counts.active) return undefined;
-  const projectedUsd = money.spentUsd + (tally.remaining()?.usd ?? 0);
+  const projectedUsd = money.spentUsd + (tally.remaining('omit')?.usd ?? 0);
   if (projectedUsd <= money.capUsd) return undefined;
   const each = `about ${formatUsd(sample.costUsd / sampleSize)} each on ${finished.model}`;
   const message =

@@ -237,7 +237,7 @@ export class Launch {
     try {
       if (result !== undefined && !this.#run.rehearsal) writeResultFile(this.#ports.places, this.#run, result);
       this.#ports.commit(() => {
-        this.#ports.runs.endLaunch(this.#run, board.swallowed, result ?? null);
+        if (result !== undefined) this.#ports.runs.saveResult(this.#run, result);
         board.save();
       });
       return { run: board.summary(), stored: true };

@@ -42,12 +42,24 @@ export interface Rehearsed {
   ending: ScriptEnding | undefined;
 }
 
+/** Time in which other programs had the machine doesn't count, or a busy machine would cut sound scripts short. */
+function afterWorking(ms: number, then: () => void): () => void {
+  const since = process.cpuUsage();
+  let timer = setTimeout(function check() {
+    const { user, system } = process.cpuUsage(since);
+    const leftMs = ms - (user + system) / 1000;
+    if (leftMs > 0) timer = setTimeout(check, leftMs);
+    else then();
+  }, ms);
+  return () => clearTimeout(timer);
+}
+
 /** Plays a script with no model, no tools and no store. Timers fire at once, but only when no agent is left to answer. */
 export async function rehearse(rehearsal: Rehearsal): Promise<Rehearsed> {
   const { plan, project, casting, journal, limitMs } = rehearsal;
   const seen: Omit<Rehearsed, 'ending'> = { agents: [], warnings: [] };
   const open = { agent: new Set<Call>(), timer: new Set<Call>() };
-  let deadline = setTimeout(() => void playback.halt(), START_LIMIT_MS);
+  let cancelDeadline = afterWorking(START_LIMIT_MS, () => void playback.halt());
   let started = false;
   let afterLive = false;
 
@@ -59,8 +71,8 @@ export async function rehearse(rehearsal: Rehearsal): Promise<Rehearsed> {
     },
     onStep({ calls, notes, cleared }) {
       if (!started) {
-        clearTimeout(deadline);
-        deadline = setTimeout(() => void playback.halt(), limitMs);
+        cancelDeadline();
+        cancelDeadline = afterWorking(limitMs, () => void playback.halt());
         started = true;
       }
       for (const note of notes) if (note.kind === 'log' && note.level === 'warning') seen.warnings.push(note.text);
@@ -90,7 +102,7 @@ export async function rehearse(rehearsal: Rehearsal): Promise<Rehearsed> {
   try {
     return { ...seen, ending: await playback.play() };
   } finally {
-    clearTimeout(deadline);
+    cancelDeadline();
     void playback.halt();
   }
 }

@@ -98,3 +98,11 @@ test('a run is found by its result, and deleting it gives the disk space back', 
   );
   await expect(world.engine.call('run.open', { runId })).rejects.toThrow('no run');
 });
+
+test('a swallowed error is reported while the run is still under way elsewhere', async () => {
+  const world = await createWorld();
+  world.model.reply = () => new Promise(() => {});
+  const runId = await world.start(`${META}await parallel([() => { throw new Error('early') }]); await agent('slow')`);
+  const other = world.open();
+  await expect.poll(() => other.runs.report(runId).failures, { timeout: 30_000 }).toHaveLength(1);
+});

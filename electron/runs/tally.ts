@@ -91,14 +91,23 @@ export class Tally {
     }));
   }
 
-  /** What the unfinished agents have yet to use, at their phase's mean. `null` until one has finished. */
-  remaining(): { usd: number; tokens: number } | null {
-    const sampled = [...this.#phases.values()].filter((phase) => phase.sampleSize > 0);
-    if (sampled.length === 0) return null;
+  /**
+   * What the unfinished agents have yet to use, at their phase's mean; `null` until one has finished. A phase in which
+   * none has is taken at the whole run's mean, or left out where a guess would not do.
+   */
+  remaining(untried: 'guess' | 'omit'): { usd: number; tokens: number } | null {
+    const phases = [...this.#phases.values()];
+    const overall = {
+      sampleSize: phases.reduce((sum, phase) => sum + phase.sampleSize, 0),
+      sample: phases.map((phase) => phase.sample).reduce(addUsage, NO_USAGE),
+    };
+    if (overall.sampleSize === 0) return null;
     const rest = { usd: 0, tokens: 0 };
-    for (const { counts, usage, sample, sampleSize, settledUsd } of sampled) {
-      const share = unfinishedOf(counts) / sampleSize;
-      rest.usd += Math.max(0, sample.costUsd * share - (usage.costUsd - settledUsd));
+    for (const phase of phases) {
+      if (phase.sampleSize === 0 && untried === 'omit') continue;
+      const { sample, sampleSize } = phase.sampleSize > 0 ? phase : overall;
+      const share = unfinishedOf(phase.counts) / sampleSize;
+      rest.usd += Math.max(0, sample.costUsd * share - (phase.usage.costUsd - phase.settledUsd));
       rest.tokens += totalTokens(sample) * share;
     }
     return rest;

@@ -71,7 +71,8 @@ function summaries(db: Db) {
 
 function launches(db: Db) {
   const add = db.prepare('INSERT INTO launches (run_id, number, plan, steering) VALUES (?, ?, ?, ?)');
-  const end = db.prepare('UPDATE launches SET swallowed = ?, result = ? WHERE run_id = ? AND number = ?');
+  const setSwallowed = db.prepare('UPDATE launches SET swallowed = ? WHERE run_id = ? AND number = ?');
+  const setResult = db.prepare('UPDATE launches SET result = ? WHERE run_id = ? AND number = ?');
   const terms = db.prepare<[string], { plan: string; steering: string }>(
     'SELECT plan, steering FROM launches WHERE run_id = ? ORDER BY number DESC LIMIT 1',
   );
@@ -81,8 +82,8 @@ function launches(db: Db) {
   return {
     addLaunch: (run: RunRow, plan: unknown, steering: unknown) =>
       void add.run(run.id, run.launch, JSON.stringify(plan), JSON.stringify(steering)),
-    endLaunch: (run: RunRow, swallowed: Failures, result: string | null) =>
-      void end.run(JSON.stringify(swallowed), result, run.id, run.launch),
+    saveSwallowed: (run: RunRow, errors: Failures) => void setSwallowed.run(JSON.stringify(errors), run.id, run.launch),
+    saveResult: (run: RunRow, json: string) => void setResult.run(json, run.id, run.launch),
     lastTerms: (runId: string) => terms.get(runId),
     lastEnding(runId: string): { swallowed: Failures; result: string | null } {
       const found = ending.get(runId);
