@@ -41,7 +41,7 @@ export function createFeed(onFault: (error: unknown) => void) {
     publish,
     flush,
     seq: () => seq,
-    subscribe(listener: (batch: Batch) => void): () => void {
+    subscribe: (listener: (batch: Batch) => void): (() => void) => {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },

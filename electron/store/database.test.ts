@@ -53,5 +53,5 @@ test('a full disk pauses the run with the reason, and a resume keeps what was sa
 
   db.pragma('max_page_count = 1000000');
   await world.engine.call('run.resume', { runId });
-  expect(await world.finish(runId)).toMatchObject({ result: [...'abcd'], agents: { reused: 2 } });
+  expect(await world.finish(runId)).toMatchObject({ result: ['a', 'b', 'c', 'd'], agents: { reused: 2 } });
 });
