@@ -12,9 +12,13 @@ export const SCRIPT_TOO_LARGE = `The script is over the limit of ${MAX_SCRIPT_BY
 const TYPESCRIPT =
   /\b(?:interface|type|enum)\s+[A-Z]\w*\s*[{=<]|\w\??:\s*(?:string|number|boolean|any|unknown|[A-Z]\w*)(?:\[\]|<.*>)?\s*[=,){]|\bas\s+(?:const|any|string|[A-Z])/;
 
+const withPlainLineEnds = (text: string) => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+
+export const scriptHash = (text: string) => hash('sha256', withPlainLineEnds(text));
+
 /** Makes every check that can refuse a script before launch. Nothing in it is run. */
 export function parseScript(text: string): ParseResult {
-  const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const source = withPlainLineEnds(text);
   if (Buffer.byteLength(source) > MAX_SCRIPT_BYTES) return { ok: false, error: { message: SCRIPT_TOO_LARGE } };
   try {
     const program = parse(source, { ecmaVersion: 2025, sourceType: 'module', allowReturnOutsideFunction: true });
@@ -24,7 +28,7 @@ export function parseScript(text: string): ParseResult {
     const children = inspect(program);
     const metaEnd = first?.end ?? 0;
     const body = source.slice(0, metaEnd).replace(/[^\n]/g, ' ') + source.slice(metaEnd);
-    return { ok: true, script: { source, hash: hash('sha256', source), meta, body, children } };
+    return { ok: true, script: { source, hash: scriptHash(source), meta, body, children } };
   } catch (error) {
     return { ok: false, error: describeFault(error, source) };
   }
