@@ -33,8 +33,7 @@ export function paneOf(page: Page) {
     row: (start: string) => pane.getByRole('treeitem', { name: new RegExp(`^${start}(?!\\d)`) }),
     button: (name: string | RegExp) => pane.getByRole('button', { name, exact: true }),
     tab: (name: string) => pane.getByRole('tab', { name }).click(),
-    status: (text: string) =>
-      expect(pane.getByText(text, { exact: true }).filter({ visible: true }).first()).toBeVisible(),
+    status: (text: string) => expect(pane.getByRole('paragraph').first().locator('> b')).toHaveText(text),
     menu: async (item: string) => {
       await pane.getByRole('button', { name: 'More actions' }).click();
       await page.getByRole('menuitem', { name: item }).click();

@@ -78,9 +78,18 @@ test('runs from the command line appear, and can be searched, read, exported and
   fanout.write('other.js', workflowText(`return 'nothing'`, [], 'other'));
   const { page, pane, button, tab, menu, dialog } = paneOf(await fanout.start());
   await expect(pane).toContainText('No runs yet');
-  await Promise.all([fanout.cli(['run', 'audit.js']), fanout.cli(['run', 'other.js'])]);
+  await fanout.cli(['run', 'audit.js']);
   const runs = pane.getByRole('list', { name: 'Runs' }).getByRole('button');
-  await expect(runs).toHaveCount(2);
+
+  // A run that appears between pointer down and up does not get the click.
+  await runs.hover();
+  await page.mouse.down();
+  await fanout.cli(['run', 'other.js']);
+  await expect(button('1 new')).toBeVisible();
+  await page.mouse.up();
+  await expect(pane.getByRole('heading', { name: 'audit' })).toBeVisible();
+  await button('All runs').click();
+  await expect(runs).toHaveText([/^other/, /^audit/]);
 
   await pane.getByLabel('Search runs').fill('users.ts');
   await expect(runs).toHaveText([/^audit/]);
@@ -102,4 +111,21 @@ test('runs from the command line appear, and can be searched, read, exported and
   await dialog.getByRole('button', { name: 'Delete' }).click();
   await expect(pane).toContainText('No run matches');
   expect(JSON.parse((await fanout.cli(['runs', '--json'])).stdout)).toMatchObject([{ name: 'other' }]);
+});
+
+test('a rehearsal is marked as not real, offers no relaunch, and a long result opens in full', async ({ fanout }) => {
+  fanout.write(
+    'long.js',
+    workflowText(`await agent('Look'); return 'a line of text\\n'.repeat(20000) + 'the end'`, [], 'long'),
+  );
+  await fanout.cli(['run', 'long.js', '--dry-run']);
+  const { pane, button, tab, dialog, status } = paneOf(await fanout.start());
+  await button(/^long/).click();
+  await status('Rehearsed');
+  await expect(pane).toContainText('This is not a real result');
+  await expect(button('Relaunch')).toHaveCount(0);
+  await tab('Result');
+  await expect(pane).toContainText(/[\d,]+ more characters/);
+  await button('Open full output').click();
+  await expect(dialog.locator('pre').last()).toContainText('the end');
 });

@@ -16,6 +16,8 @@ import { ExactText } from './exact-text.tsx';
 const ARMING_DELAY_MS = 400;
 const NAMED_REQUESTERS = 2;
 
+type OnAnswer = (answer: ApprovalAnswer) => void;
+
 function requesters(requests: ApprovalRequest[]): string {
   const names = [...new Set(requests.map(({ requester }) => requester.label))];
   const more = names.length - NAMED_REQUESTERS;
@@ -35,7 +37,7 @@ function Requests({ requests }: { requests: ApprovalRequest[] }) {
   const turn = (step: number) => () => setPage((index + step + distinct.length) % distinct.length);
   return (
     <>
-      <div className={styles.pager}>
+      <div className={styles.pager} hidden={distinct.length === 1 && alike[0]?.requester.runId === undefined}>
         <p title={who}>From {who}</p>
         {distinct.length > 1 && (
           <>
@@ -64,24 +66,43 @@ function useArmed(): boolean {
   return useApp((state) => state.connected) && armed;
 }
 
+function Answers({ group: { requests, rules }, onAnswer }: { group: ApprovalGroup; onAnswer: OnAnswer }) {
+  const armed = useArmed();
+  const forNow = requests[0]?.requester.runId ? 'For this run' : 'For this conversation';
+  // The second click of a double click lands on whichever card has moved up.
+  const answerWith = (answer: ApprovalAnswer) => (event: MouseEvent) => event.detail < 2 && onAnswer(answer);
+  return (
+    <>
+      {' '}
+      <fieldset className={styles.answers} disabled={!armed} aria-label="Answer">
+        <Button variant="primary" title={`Allow ${countOf(requests.length, 'request')}`} onClick={answerWith('once')}>
+          Once
+        </Button>
+        {rules.length > 0 && <Button onClick={answerWith('run')}>{forNow}</Button>}
+        {rules.length > 0 && <Button onClick={answerWith('always')}>Always</Button>}
+        <Button variant="danger" onClick={answerWith('deny')}>
+          Deny
+        </Button>
+      </fieldset>
+      {rules.length > 0 && (
+        <p className={styles.scope}>
+          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project until
+          you revoke it in Settings.
+        </p>
+      )}
+    </>
+  );
+}
+
 /** It never takes focus, so a key meant for the composer can't answer it. */
-export function ApprovalCard({
-  group,
-  onAnswered,
-}: {
-  group: ApprovalGroup;
-  onAnswered: (answer: ApprovalAnswer) => void;
-}) {
-  const { requests, rules } = group;
+export function ApprovalCard({ group, onAnswered }: { group: ApprovalGroup; onAnswered: OnAnswer }) {
+  const { requests } = group;
   const [comment, setComment] = useState('');
   const { error, submit } = useSubmit();
-  const armed = useArmed();
+
   const runId = requests[0]?.requester.runId;
   const runName = useApp((state) => state.runs.get(runId ?? '')?.name);
-  const forNow = runId ? 'For this run' : 'For this conversation';
-  const answerWith = (answer: ApprovalAnswer) => (event: MouseEvent) => {
-    // The second click of a double click lands on whichever card has moved up.
-    if (event.detail > 1) return;
+  const send = (answer: ApprovalAnswer) => {
     const input = {
       groupId: group.id,
       requestIds: requests.map(({ id }) => id),
@@ -115,22 +136,7 @@ export function ApprovalCard({
         value={comment}
         onChange={(event) => setComment(event.target.value)}
       />
-      <fieldset className={styles.answers} disabled={!armed} aria-label="Answer">
-        <Button variant="primary" title={`Allow ${countOf(requests.length, 'request')}`} onClick={answerWith('once')}>
-          Once
-        </Button>
-        {rules.length > 0 && <Button onClick={answerWith('run')}>{forNow}</Button>}
-        {rules.length > 0 && <Button onClick={answerWith('always')}>Always</Button>}
-        <Button variant="danger" onClick={answerWith('deny')}>
-          Deny
-        </Button>
-      </fieldset>
-      {rules.length > 0 && (
-        <p className={styles.scope}>
-          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project until
-          you revoke it in Settings.
-        </p>
-      )}
+      <Answers group={group} onAnswer={send} />
     </article>
   );
 }

@@ -35,19 +35,42 @@ function headline(groups: ApprovalGroup[]): string {
   return `${countOf(count, noun)} ${count === 1 ? 'needs' : 'need'} approval`;
 }
 
-export function ApprovalInbox({ conversationId }: { conversationId?: string }) {
-  const groups = useGroups(conversationId);
-  const [folded, setFolded] = useState(false);
-  const [answered, setAnswered] = useState<{ title: string; answer: ApprovalAnswer } | null>(null);
+interface Answered {
+  title: string;
+  answer: ApprovalAnswer;
+}
+
+function AnswerLine({ title, answer }: Answered) {
+  const Icon = answer === 'deny' ? X : Check;
+  return (
+    <p className={styles.answered}>
+      <Icon size={14} aria-hidden />
+      <span>
+        {ANSWER_WORDS[answer]}: {title}
+      </span>
+    </p>
+  );
+}
+
+/** An answered card shrinks to a line, which stays for a moment. */
+function useLastAnswer() {
+  const [answered, setAnswered] = useState<Answered | null>(null);
   useEffect(() => {
     const timer = setTimeout(setAnswered, ANSWER_SHOWN_MS, null);
     return () => clearTimeout(timer);
   }, [answered]);
+  return [answered, setAnswered] as const;
+}
+
+export function ApprovalInbox({ conversationId }: { conversationId?: string }) {
+  const groups = useGroups(conversationId);
+  const [folded, setFolded] = useState(false);
+  const [answered, setAnswered] = useLastAnswer();
   if (groups.length === 0 && folded) setFolded(false);
   if (groups.length === 0 && !answered) return null;
 
   const inPane = conversationId === undefined;
-  const AnswerIcon = answered?.answer === 'deny' ? X : Check;
+
   return (
     <section
       className={styles.inbox}
@@ -79,14 +102,7 @@ export function ApprovalInbox({ conversationId }: { conversationId?: string }) {
           )}
         </div>
       )}
-      {answered && (
-        <p className={styles.answered}>
-          <AnswerIcon size={14} aria-hidden />{' '}
-          <span>
-            {ANSWER_WORDS[answered.answer]}: {answered.title}
-          </span>
-        </p>
-      )}
+      {answered && <AnswerLine {...answered} />}
     </section>
   );
 }

@@ -16,7 +16,7 @@ import { Empty } from './empty.tsx';
 import { FollowScroll } from './follow-scroll.tsx';
 import { LongText } from './long-text.tsx';
 import { goBack } from './navigation.ts';
-import { restartAgent, stopAgent } from './pane-actions.ts';
+import { canRelaunch, restartAgent, stopAgent } from './pane-actions.ts';
 import { usageBreakdown } from './run-facts.tsx';
 import { agentMark, agentStateText, MARK_WORDS } from './state-text.ts';
 import { StatusIcon } from './status-icon.tsx';
@@ -34,7 +34,7 @@ interface AgentProps {
 
 function AgentHeader({ run, agent }: AgentProps) {
   const connected = useApp((state) => state.connected);
-  const now = useNow(connected && run.status === 'running' && isActive(agent));
+  const now = useNow(run.status === 'running' && isActive(agent));
   const tokens = totalTokens(agent.usage);
   const facts = [
     agent.phase,
@@ -55,7 +55,7 @@ function AgentHeader({ run, agent }: AgentProps) {
               <IconButton label="Stop agent (x)" icon={Square} onClick={() => stopAgent(run, agent)} />
             </>
           )}
-          {!isLive(run) && (
+          {canRelaunch(run) && (
             <Button variant="quiet" icon={RotateCw} onClick={() => restartAgent(run, agent)}>
               Run again
             </Button>

@@ -1,7 +1,7 @@
-import { useRef, type ComponentProps, type CSSProperties, type KeyboardEvent } from 'react';
+import { useRef, type ComponentProps, type CSSProperties } from 'react';
 import { formatDuration } from '../../../shared/format.ts';
 import type { RunRow } from '../../../shared/protocol/run.ts';
-import { useApp } from '../../state/app-store.ts';
+
 import { useView } from '../../state/view-store.ts';
 import type { AgentList } from './agent-list.ts';
 import { useNow } from './clock.ts';
@@ -24,6 +24,13 @@ function applyMove({ do: action, row }: TreeMove): void {
   } else if (action === 'open' || usePane.getState().agentId !== null) openAgent(row.agent.id);
 }
 
+/** Says whether the key was the tree's. */
+function press(rows: TreeRow[], index: number, key: string): boolean {
+  const move = treeMove(rows, index, key);
+  if (move) applyMove(move);
+  return move !== null;
+}
+
 function Columns({ lengthMs }: { lengthMs: number }) {
   return (
     <div className={styles.columns} aria-hidden>
@@ -44,19 +51,30 @@ export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: 
   const scroller = useRef<HTMLDivElement>(null);
   const { rows, onPointerMove, release } = useSteadyRows(scroller, newest);
   const { activeIndex, pinnedIndex, indexes } = useRowWindow(scroller, rows);
-  const ticking = useApp((state) => state.connected) && run.status === 'running';
+  const ticking = run.status === 'running';
   const maximised = useView((view) => view.paneMaximised);
   const now = useNow(ticking && maximised);
   const span = maximised ? timelineSpan(agents, now) : null;
   const active = rows[activeIndex];
 
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.key === 'f') release();
-    const move = treeMove(rows, activeIndex, event.key);
-    if (!move) return;
-    event.preventDefault();
-    applyMove(move);
-  }
+  const cells = (row: TreeRow) =>
+    row.kind === 'agent' ? (
+      <AgentCells agent={row.agent} ticking={ticking} origin={span?.origin ?? null} />
+    ) : (
+      <GroupCells row={row} run={run} />
+    );
+  const item = (index: number, row = rows[index]) =>
+    row && (
+      <Item
+        key={row.key}
+        row={row}
+        top={index === pinnedIndex ? null : index * ROW_HEIGHT}
+        active={row === active}
+        onClick={() => press(rows, index, 'Enter')}
+      >
+        {cells(row)}
+      </Item>
+    );
 
   return (
     <div className={styles.frame} data-timeline={maximised} data-by-error={rows[0]?.kind === 'error'}>
@@ -68,31 +86,12 @@ export function AgentTree({ run, agents, rows: newest }: { run: RunRow; agents: 
         tabIndex={0}
         className={styles.tree}
         aria-activedescendant={active && rowId(active.key)}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => press(rows, activeIndex, event.key) && event.preventDefault()}
         onPointerMove={onPointerMove}
         onPointerLeave={release}
       >
         <div style={{ height: rows.length * ROW_HEIGHT, '--span': span?.lengthMs } as CSSProperties}>
-          {indexes.map((index) => {
-            const row = rows[index];
-            return (
-              row && (
-                <Item
-                  key={row.key}
-                  row={row}
-                  top={index === pinnedIndex ? null : index * ROW_HEIGHT}
-                  active={row === active}
-                  onClick={() => applyMove(treeMove(rows, index, 'Enter') ?? { do: 'activate', row })}
-                >
-                  {row.kind === 'agent' ? (
-                    <AgentCells agent={row.agent} ticking={ticking} origin={span?.origin ?? null} />
-                  ) : (
-                    <GroupCells row={row} run={run} />
-                  )}
-                </Item>
-              )
-            );
-          })}
+          {indexes.map((index) => item(index))}
         </div>
       </div>
     </div>

@@ -148,9 +148,7 @@ export function ChangesTab({ run }: { run: RunRow }) {
   if (list.error) return <Empty title="The changes can’t be read">{list.error}</Empty>;
   if (!list.data) return null;
   if (list.data.length === 0)
-    return (
-      <Empty>No edits are recorded. Those that agents make with Write and Edit, or in a worktree, appear here.</Empty>
-    );
+    return <Empty>No changes are recorded. The edits that agents make appear here, as diffs.</Empty>;
   const conflicts = outcome.conflicts.map(({ path, message }) => `\n${path}: ${message}`).join('');
   return (
     <fieldset className={styles.changes} disabled={!connected}>

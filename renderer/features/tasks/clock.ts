@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from 'react';
+import { useApp } from '../../state/app-store.ts';
 
 const listeners = new Set<() => void>();
 let now = Date.now();
@@ -23,7 +24,8 @@ function subscribe(listener: () => void): () => void {
 
 const subscribeToNothing = () => () => {};
 
-/** One clock drives every duration, and it runs only while something on screen is `ticking`. */
+/** One clock drives every duration. It runs only while something is `ticking`, and stops when the connection is lost. */
 export function useNow(ticking: boolean): number {
-  return useSyncExternalStore(ticking ? subscribe : subscribeToNothing, () => (ticking ? now : 0));
+  const lostAt = useApp((state) => state.lostAt);
+  return useSyncExternalStore(ticking ? subscribe : subscribeToNothing, () => (ticking ? (lostAt ?? now) : 0));
 }

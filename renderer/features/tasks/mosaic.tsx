@@ -2,47 +2,15 @@ import { useEffect, useMemo, useRef, useState, type MouseEvent, type RefObject }
 import { countOf } from '../../../shared/format.ts';
 import type { AgentRow } from '../../../shared/protocol/agent.ts';
 import type { AgentList } from './agent-list.ts';
-import { cellAt, mosaicLayout, type MosaicLayout } from './mosaic-layout.ts';
+import { cellAt, mosaicLayout } from './mosaic-layout.ts';
+import { createPainter, type Paint } from './mosaic-painter.ts';
 import { openAgent, revealAgent } from './navigation.ts';
 import { usePane } from './pane-store.ts';
-import { agentMark, MARK_TONES, MARK_WORDS } from './state-text.ts';
-import { filterAgents, isFiltered, type Filter } from './tree-rows.ts';
+import { agentMark, MARK_WORDS } from './state-text.ts';
+import type { Filter } from './tree-rows.ts';
 import styles from './tree.module.css';
 
 const MAX_HEIGHT = 120;
-
-/** Calm states are faint, so that the few cells that matter stand out. */
-const OPACITY: Record<string, number> = { queued: 0.22, paused: 0.22, stopped: 0.45, reused: 0.55, done: 0.6 };
-const FILTERED_OUT_OPACITY = 0.1;
-
-function paint(
-  canvas: HTMLCanvasElement,
-  agents: AgentList,
-  filter: Filter,
-  { pitch, cell, columns, height }: MosaicLayout,
-): void {
-  const context = canvas.getContext('2d');
-  if (!context) return;
-  const pixels = (length: number) => Math.round(length * devicePixelRatio);
-  [canvas.width, canvas.height] = [pixels(columns * pitch), pixels(height)];
-  const theme = getComputedStyle(canvas);
-  const matches = isFiltered(filter) ? new Set(filterAgents(agents, filter)) : null;
-  let lastLook = '';
-  agents.forEach((agent, index) => {
-    const look = matches?.has(agent) === false ? 'hidden' : agentMark(agent);
-    if (look !== lastLook) {
-      context.fillStyle = theme.getPropertyValue(`--${look === 'hidden' ? 'muted' : MARK_TONES[look]}`);
-      context.globalAlpha = look === 'hidden' ? FILTERED_OUT_OPACITY : (OPACITY[look] ?? 1);
-      lastLook = look;
-    }
-    context.fillRect(
-      pixels((index % columns) * pitch),
-      pixels(Math.floor(index / columns) * pitch),
-      pixels(cell),
-      pixels(cell),
-    );
-  });
-}
 
 /** The box's width, in a new object whenever it or the theme changes, since either needs a new painting. */
 function useSurface(box: RefObject<HTMLElement | null>) {
@@ -70,9 +38,11 @@ export function Mosaic({ agents, filter }: { agents: AgentList; filter: Filter }
   const count = surface.width === 0 ? 0 : agents.length;
   const layout = useMemo(() => mosaicLayout(count, surface.width, maxHeight), [count, surface, maxHeight]);
   if ((!pointing || height === 0) && height !== layout.height) setHeight(layout.height);
+  const paint = useRef<Paint>(null);
   useEffect(() => {
-    if (canvas.current && count > 0) paint(canvas.current, agents, filter, layout);
-  }, [agents, count, filter, layout]);
+    paint.current = canvas.current && layout.height > 0 ? createPainter(canvas.current, layout) : null;
+  }, [layout]);
+  useEffect(() => paint.current?.(agents, filter), [agents, filter, layout]);
 
   const agentAt = ({ nativeEvent }: MouseEvent) => agents[cellAt(layout, nativeEvent.offsetX, nativeEvent.offsetY)];
   const open = (agent?: AgentRow) => {

@@ -12,8 +12,13 @@ import { useOpenRun } from './open-run.ts';
 import { selectedRun, showRunDialog, usePane } from './pane-store.ts';
 import { agentKey } from './tree-rows.ts';
 
-export function canResume({ status }: RunRow): boolean {
-  return status === 'paused' || status === 'stopped' || status === 'interrupted';
+/** A rehearsal keeps no results, so nothing of it can be taken up again. */
+export function canRelaunch(run: RunRow): boolean {
+  return !isLive(run) && !run.rehearsal;
+}
+
+export function canResume(run: RunRow): boolean {
+  return run.status === 'paused' || (canRelaunch(run) && (run.status === 'stopped' || run.status === 'interrupted'));
 }
 
 export function pauseOrResume(run: RunRow): void {
@@ -33,6 +38,7 @@ export function stopAgent(run: RunRow, agent: AgentRow): void {
 }
 
 export function restartAgent(run: RunRow, agent: AgentRow): void {
+  if (run.rehearsal) return;
   if (!isLive(run)) showRunDialog({ kind: 'relaunch', force: [agent.id] });
   else if (!isFinished(agent)) attempt(call('agent.restart', { runId: run.id, agentId: agent.id }));
   else showToast('The script already has this agent’s answer. Run it again once the run has ended.', 'error');

@@ -16,6 +16,8 @@ import { useAnswer } from './use-answer.ts';
 
 const MAX_MATCHES = 30;
 
+const checkScript = (script: string) => call('script.check', { script });
+
 type Start = Extract<RunDialog, { kind: 'relaunch' }>;
 
 function ForcedAgents({ force, onChange }: { force: number[]; onChange: (force: number[]) => void }) {
@@ -67,6 +69,8 @@ function RelaunchForm({ run, start, source, onClose }: FormProps) {
     retryFailed: start.retryFailed,
   };
   const preview = useAnswer('run.preview', relaunch);
+  const ready = !busy && preview.current && preview.data !== undefined;
+  const send = () => submit(() => call('run.relaunch', relaunch).then(onClose));
   const problem = error ?? preview.error;
   return (
     <>
@@ -77,7 +81,7 @@ function RelaunchForm({ run, start, source, onClose }: FormProps) {
             onChange={setScript}
             original={source.script}
             markedLine={run.error?.line}
-            check={(text) => call('script.check', { script: text })}
+            check={checkScript}
           />
         </div>
       )}
@@ -94,11 +98,7 @@ function RelaunchForm({ run, start, source, onClose }: FormProps) {
       )}
       <DialogActions>
         <Button onClick={onClose}>Cancel</Button>
-        <Button
-          variant="primary"
-          disabled={busy || !preview.current || !preview.data}
-          onClick={() => submit(() => call('run.relaunch', relaunch).then(onClose))}
-        >
+        <Button variant="primary" disabled={!ready} onClick={send}>
           Relaunch
         </Button>
       </DialogActions>

@@ -2,7 +2,7 @@ import { formatCost, formatDuration, formatTokens, formatUsd } from '../../../sh
 import type { RunRow } from '../../../shared/protocol/run.ts';
 import { formatCount, isLive, runProgressText } from '../../../shared/run-text.ts';
 import { totalTokens, type Usage } from '../../../shared/usage.ts';
-import { useApp } from '../../state/app-store.ts';
+
 import { useNow } from './clock.ts';
 import styles from './status.module.css';
 
@@ -16,11 +16,8 @@ export function usageBreakdown(usage: Usage): string {
 }
 
 function Elapsed({ run }: { run: RunRow }) {
-  const lostAt = useApp((state) => state.lostAt);
   const now = useNow(run.runningSince !== null);
-  return formatDuration(
-    run.elapsedMs + Math.max(0, run.runningSince === null ? 0 : (lostAt ?? now) - run.runningSince),
-  );
+  return formatDuration(run.elapsedMs + Math.max(0, run.runningSince === null ? 0 : now - run.runningSince));
 }
 
 /** Is it moving, what failed, and what has it cost, in one line. */
@@ -35,7 +32,7 @@ export function RunFacts({ run, show }: { run: RunRow; show: ('tokens' | 'cost')
           · <span data-tone="red">{formatCount(run.failureCount)} failed</span>
         </>
       )}
-      {run.rehearsal && ' · Rehearsal'}
+      {run.rehearsal && run.status !== 'completed' && ' · Rehearsal'}
       {!run.rehearsal && show.includes('tokens') && (
         <span title={usageBreakdown(run.usage)}> · {formatTokens(totalTokens(run.usage))} tokens</span>
       )}

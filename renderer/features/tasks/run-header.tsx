@@ -6,7 +6,7 @@ import { useApp } from '../../state/app-store.ts';
 import { attempt, showToast } from '../../state/toasts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { PANE_ID } from './navigation.ts';
-import { canResume, downloadRun, pauseOrResume, saveScript, stopRun } from './pane-actions.ts';
+import { canRelaunch, canResume, downloadRun, pauseOrResume, saveScript, stopRun } from './pane-actions.ts';
 import { showRunDialog } from './pane-store.ts';
 import { RunFacts, SpendBar } from './run-facts.tsx';
 import styles from './run-view.module.css';
@@ -22,7 +22,7 @@ function RunMenu({ run }: { run: RunRow }) {
         <Menu.Positioner className={styles.menuLayer} positionMethod="fixed" align="end" sideOffset={4}>
           <Menu.Popup className={styles.menu}>
             <Menu.Item onClick={() => saveScript(run)}>Save as a workflow…</Menu.Item>
-            <Menu.Item disabled={isLive(run)} onClick={() => showRunDialog({ kind: 'relaunch', edit: true })}>
+            <Menu.Item disabled={!canRelaunch(run)} onClick={() => showRunDialog({ kind: 'relaunch', edit: true })}>
               Edit and relaunch…
             </Menu.Item>
             <Menu.Separator />
@@ -44,9 +44,11 @@ function RunMenu({ run }: { run: RunRow }) {
 function MainControl({ run }: { run: RunRow }) {
   if (run.status !== 'running' && !canResume(run)) {
     return (
-      <Button icon={RotateCw} onClick={() => showRunDialog({ kind: 'relaunch' })}>
-        Relaunch
-      </Button>
+      canRelaunch(run) && (
+        <Button icon={RotateCw} onClick={() => showRunDialog({ kind: 'relaunch' })}>
+          Relaunch
+        </Button>
+      )
     );
   }
   const [label, icon] = run.status === 'running' ? ['Pause', Pause] : ['Resume', Play];

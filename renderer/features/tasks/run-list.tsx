@@ -86,6 +86,14 @@ function moveAmongRuns(event: KeyboardEvent<HTMLElement>): void {
   next.focus();
 }
 
+function NoRuns() {
+  return (
+    <Empty title="No runs yet" action={<Button onClick={() => fillComposer(EXAMPLE)}>Try an example</Button>}>
+      A workflow is a short script that splits a big job among many agents, and it runs here while you go on chatting.
+    </Empty>
+  );
+}
+
 export function RunList() {
   const [text, setText] = useState('');
   const { rows: newest, showOlder } = useListedRuns(text.trim());
@@ -94,13 +102,7 @@ export function RunList() {
   const waiting = newest.filter(({ key }) => !rows.some((row) => row.key === key)).length;
   const release = () => setHeld([]);
 
-  if (text === '' && rows.length === 0) {
-    return (
-      <Empty title="No runs yet" action={<Button onClick={() => fillComposer(EXAMPLE)}>Try an example</Button>}>
-        A workflow is a short script that splits a big job among many agents, and it runs here while you go on chatting.
-      </Empty>
-    );
-  }
+  if (text === '' && rows.length === 0) return <NoRuns />;
   return (
     <>
       <div className={styles.search}>

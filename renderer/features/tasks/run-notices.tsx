@@ -1,10 +1,11 @@
 import { countOf, firstLine } from '../../../shared/format.ts';
 import type { RunRow } from '../../../shared/protocol/run.ts';
-import { groupFailures, isLive } from '../../../shared/run-text.ts';
+import { groupFailures } from '../../../shared/run-text.ts';
 import { useApp } from '../../state/app-store.ts';
 import { fillComposer } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
+import { canRelaunch, canResume } from './pane-actions.ts';
 import { showRunDialog, usePane } from './pane-store.ts';
 import { PauseNotice } from './pause-notice.tsx';
 import { previewText } from './relaunch-text.ts';
@@ -34,12 +35,12 @@ function ErrorNotice({ run, error }: { run: RunRow; error: NonNullable<RunRow['e
       <Button onClick={() => usePane.setState({ tab: 'Script' })}>
         {error.line === undefined ? 'Show script' : `Show line ${error.line}`}
       </Button>
-      <Button onClick={() => fillComposer(request)}>Ask to fix</Button>
+      {!run.rehearsal && <Button onClick={() => fillComposer(request)}>Ask to fix</Button>}
     </>
   );
   return (
     <Notice tone="error" actions={actions}>
-      The script failed{where}: {error.message}
+      {run.rehearsal ? error.message : `The script failed${where}: ${error.message}`}
     </Notice>
   );
 }
@@ -78,8 +79,8 @@ export function RunNotices({ run }: { run: RunRow }) {
         </Notice>
       )}
       {run.error && <ErrorNotice run={run} error={run.error} />}
-      {(run.status === 'interrupted' || run.status === 'stopped') && <HaltedNotice run={run} />}
-      {!isLive(run) && run.failureCount + run.denialCount > 0 && <FailureNotice run={run} />}
+      {canRelaunch(run) && canResume(run) && <HaltedNotice run={run} />}
+      {canRelaunch(run) && run.failureCount + run.denialCount > 0 && <FailureNotice run={run} />}
       {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
       {run.rehearsal && (
         <Notice tone="info">

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { RunRow } from '../../../shared/protocol/run.ts';
-import { isLive } from '../../../shared/run-text.ts';
+
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 import { attempt } from '../../state/toasts.ts';
@@ -11,7 +11,7 @@ import { Disclosure } from '../../ui/disclosure.tsx';
 import styles from './detail.module.css';
 import { Empty } from './empty.tsx';
 import { LongText } from './long-text.tsx';
-import { saveScript } from './pane-actions.ts';
+import { canRelaunch, saveScript } from './pane-actions.ts';
 import { showRunDialog } from './pane-store.ts';
 import { formatMoment } from './state-text.ts';
 import { indentedJson } from './transcript.tsx';
@@ -42,7 +42,11 @@ export function ScriptTab({ run }: { run: RunRow }) {
   return (
     <>
       <fieldset className={styles.toolbar} disabled={!connected}>
-        <Button variant="quiet" disabled={isLive(run)} onClick={() => showRunDialog({ kind: 'relaunch', edit: true })}>
+        <Button
+          variant="quiet"
+          disabled={!canRelaunch(run)}
+          onClick={() => showRunDialog({ kind: 'relaunch', edit: true })}
+        >
           Edit and relaunch
         </Button>
         <Button variant="quiet" onClick={() => saveScript(run)}>

@@ -16,6 +16,7 @@ export const MARK_WORDS = {
   flagged: 'Done, with a doubt',
   failed: 'Failed',
   interrupted: 'Interrupted',
+  rehearsed: 'Rehearsed',
 } as const;
 export type Mark = keyof typeof MARK_WORDS;
 
@@ -34,6 +35,7 @@ export const MARK_TONES: Record<Mark, Tone> = {
   flagged: 'amber',
   failed: 'red',
   interrupted: 'amber',
+  rehearsed: 'muted',
 };
 
 const MAX_ATTEMPTS = 6;
@@ -45,6 +47,7 @@ export function agentMark({ state }: AgentRow): Mark {
 }
 
 export function runMark(run: RunRow): Mark {
+  if (run.status === 'completed' && run.rehearsal) return 'rehearsed';
   if (run.status === 'completed') return shortfalls(run).length > 0 ? 'flagged' : 'done';
   if (run.status === 'paused') return run.pause && run.pause.kind !== 'user' ? 'approval' : 'paused';
   if (run.status !== 'running') return run.status;

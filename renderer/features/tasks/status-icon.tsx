@@ -3,6 +3,7 @@ import {
   Circle,
   CircleDashed,
   Clock,
+  FlaskConical,
   Hand,
   History,
   LoaderCircle,
@@ -30,6 +31,7 @@ const ICONS: Record<Mark, LucideIcon> = {
   flagged: TriangleAlert,
   failed: X,
   interrupted: CircleDashed,
+  rehearsed: FlaskConical,
 };
 
 /** The word for the state always stands beside it, in text or in the row's name. */

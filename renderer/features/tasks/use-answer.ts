@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'react';
-import { messageOf } from '../../../shared/problem.ts';
+import { messageOf, Problem } from '../../../shared/problem.ts';
 import type { CommandInput, CommandName, CommandOutput } from '../../../shared/protocol/commands.ts';
+import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 
 /** The rest between two answers to the same question. */
@@ -12,8 +13,8 @@ interface Answer<Output> {
 }
 
 /**
- * Asks the engine, and asks again when the input or `version` changes. The last answer stays until the next has come.
- * Only one request is out at a time, so a `version` that changes with every batch can't flood the engine.
+ * Asks the engine, and asks again when the input or `version` changes or the connection is back. The last answer
+ * stays meanwhile. One request is out at a time, so a `version` that changes with every batch can't flood the engine.
  */
 export function useAnswer<Name extends CommandName>(
   name: Name,
@@ -21,18 +22,22 @@ export function useAnswer<Name extends CommandName>(
   version?: unknown,
 ): Answer<CommandOutput<Name>> & { current: boolean } {
   const key = JSON.stringify(input);
-  const [asked, setAsked] = useState({ key, input, version, delayMs: 0 });
+  const connected = useApp((state) => state.connected);
+  const [asked, setAsked] = useState({ key, input, version, connected, delayMs: 0 });
   const [answer, setAnswer] = useState<Answer<CommandOutput<Name>> & { to?: typeof asked }>({});
-  const changed = asked.key !== key || asked.version !== version;
+  const changed = asked.key !== key || asked.version !== version || asked.connected !== connected;
   if (changed && answer.to === asked) {
-    setAsked({ key, input, version, delayMs: asked.key === key ? REFRESH_DELAY_MS : 0 });
+    setAsked({ key, input, version, connected, delayMs: asked.key === key ? REFRESH_DELAY_MS : 0 });
   }
 
   useEffect(() => {
     const timer = setTimeout(() => {
       call(name, asked.input).then(
         (data) => setAnswer({ data, to: asked }),
-        (error: unknown) => setAnswer({ error: messageOf(error), to: asked }),
+        (error: unknown) => {
+          const lost = error instanceof Problem && error.code === 'disconnected';
+          setAnswer((last) => ({ ...(lost ? last : { error: messageOf(error) }), to: asked }));
+        },
       );
     }, asked.delayMs);
     return () => clearTimeout(timer);
