@@ -5,7 +5,9 @@ import { type Contribution, isRuleList } from './contributions.ts';
 import { readJsonObject, writeJson } from './files.ts';
 import { ownSettingsFile, RANKS } from './layers.ts';
 import type { Places } from './places.ts';
+import { priceLines } from './price-setting.ts';
 import { pathOf, SETTING_KEYS, SETTINGS, type SettingKey } from './setting-table.ts';
+import type { Settings } from './settings-shape.ts';
 import type { Resolved } from './settings.ts';
 
 export function settingRows(resolved: Resolved): SettingRow[] {
@@ -51,13 +53,14 @@ function rowOf(key: SettingKey, { settings, deciding }: Resolved): SettingRow {
     const value = SettingValue.parse(isReplaced ? settings[key] : (last?.value ?? fallback));
     return { ...row, value, source: last ? sourceName(last) : 'Default', locked };
   }
+  const linesOf = (value: unknown) => (key === 'prices' ? priceLines(value as Settings['prices']) : value);
   const own = contributions.find(({ rank }) => rank === 'fanout');
   const inherited = contributions
     .filter((other) => other !== own)
-    .flatMap((other) => [other.value].flat().map((item) => ({ value: String(item), source: other.source })));
+    .flatMap((other) => [linesOf(other.value)].flat().map((item) => ({ value: String(item), source: other.source })));
   const locked = isRuleList(key) && settings.allowManagedPermissionRulesOnly;
   const source = [...new Set(contributions.map(sourceName))].join(', ') || (locked ? 'Managed settings' : 'Default');
-  return { ...row, value: SettingValue.parse(own?.value ?? fallback), source, locked, inherited };
+  return { ...row, value: SettingValue.parse(linesOf(own?.value ?? fallback)), source, locked, inherited };
 }
 
 function sourceName({ rank, source }: Contribution): string {

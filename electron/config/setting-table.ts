@@ -1,5 +1,6 @@
 import { PermissionMode } from '../../shared/protocol/approval.ts';
 import { Effort } from '../../shared/protocol/model.ts';
+import { priceList } from './price-setting.ts';
 import { choice, dollars, flag, list, type SettingType, text, wholeNumber } from './setting-types.ts';
 import type { Flags, Settings } from './settings-shape.ts';
 
@@ -25,7 +26,6 @@ type Derived =
   | 'awaitingTrust'
   | 'errors'
   | 'unsupported'
-  | 'prices'
   | 'preToolUseHooks'
   | 'env'
   | 'mcpServers'
@@ -74,6 +74,9 @@ export const SETTINGS: { [Key in SettingKey]: Definition<Values[Key]> } = {
     help: 'A run pauses here, counting all of its launches.' },
   dailyCapUsd: { group: 'Spending', label: 'Cap for a day (USD)', type: dollars, fallback: 100, flag: 'dailyCapUsd',
     help: 'Everything pauses here, counting all projects since local midnight.' },
+  // Never from a project: a price of zero would switch the caps off.
+  prices: { group: 'Spending', label: 'Your own prices', type: priceList, fallback: {},
+    help: 'A model id, then USD per million tokens for input and output, and if you like cache read and write: my-model 2 10.' },
   autoContinueAtUsageLimit: { group: 'Spending', label: 'Wait out usage limits', type: flag, fallback: true,
     claudePath: 'autoContinueAtUsageLimit',
     help: "Go on without asking when the provider's limit resets within 24 hours." },

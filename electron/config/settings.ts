@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { Effort } from '../../shared/protocol/model.ts';
 import { isRecord } from '../script/json.ts';
 import {
@@ -10,19 +9,13 @@ import {
 } from './contributions.ts';
 import { resolveUserPath, stampOf } from './files.ts';
 import { readHooks } from './hooks.ts';
-import { type ConfigContext, type Findings, readLayers, settingsFiles, valueAt } from './layers.ts';
+import { type ConfigContext, type Findings, readLayers, settingsFiles } from './layers.ts';
 import { mcpFile, readMcpServers } from './mcp-servers.ts';
 import { SETTING_KEYS, SETTINGS, type SettingKey, type Values } from './setting-table.ts';
 import { flag } from './setting-types.ts';
 import type { RuleText, Settings } from './settings-shape.ts';
 import { trustedProjects, trustFile } from './trust.ts';
 import { readVariables } from './variables.ts';
-
-const Price = z.number().nonnegative();
-const Prices = z.record(
-  z.string(),
-  z.object({ input: Price, output: Price, cacheRead: Price.optional(), cacheWrite: Price.optional() }),
-);
 
 export interface Resolved {
   settings: Settings;
@@ -65,7 +58,6 @@ export function resolveSettings(context: ConfigContext): Resolved {
     preToolUseHooks: readHooks(sources),
     env,
     mcpServers: readMcpServers(sources, env),
-    prices: readPrices(sources),
     enabledPlugins: readEnabledPlugins(sources),
     trusted,
     ...findings,
@@ -90,22 +82,8 @@ function decidingOf(key: SettingKey, all: Contribution[]): Contribution[] {
 function merged(key: SettingKey, contributions: Contribution[]): unknown {
   const { type, fallback } = SETTINGS[key];
   if (contributions.length === 0) return fallback;
+  if (key === 'prices') return Object.assign({}, ...contributions.map(({ value }) => value));
   return type.kind === 'list' ? [...new Set(contributions.flatMap(({ value }) => value))] : contributions.at(-1)?.value;
-}
-
-/** Never from a project: a price of zero would switch the caps off. */
-function readPrices({ layers, findings }: Sources): Settings['prices'] {
-  const prices: Settings['prices'] = {};
-  for (const { rank, file, data } of layers) {
-    if (rank !== 'fanout' && rank !== 'managed') continue;
-    const parsed = Prices.safeParse(valueAt(data, rank === 'managed' ? ['fanout', 'prices'] : ['prices']) ?? {});
-    if (parsed.success) Object.assign(prices, parsed.data);
-    else
-      findings.errors.push(
-        `${file}: prices must give each model an input and an output price, in USD per million tokens.`,
-      );
-  }
-  return prices;
 }
 
 function readEnabledPlugins({ layers }: Sources): Settings['enabledPlugins'] {
