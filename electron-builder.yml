@@ -40,4 +40,6 @@ linux:
   category: Development
   maintainer: The Fanout authors
   executableName: fanout-desktop
+  # The dock's badge and progress bar find the app by the desktopName in package.json.
+  syncDesktopName: true
   target: [AppImage, tar.gz]

@@ -42,6 +42,8 @@ interface LaunchOptions {
   appRoot?: string;
   env?: Variables;
   isFirstInstance?: boolean;
+  /** A folder dropped on the dock's icon, which macOS reports before the app is ready. */
+  dropped?: string;
 }
 
 export type DesktopApp = Awaited<ReturnType<typeof startDesktopApp>>;
@@ -52,6 +54,11 @@ export async function startDesktopApp(workspace: Workspace, options: LaunchOptio
   const { electron, system } = createStandIn();
   const ownListeners = new Set(processListeners().map(({ listener }) => listener));
   system.isFirstInstance = isFirstInstance;
+  const { whenReady } = electron.app;
+  electron.app.whenReady = () => {
+    if (options.dropped) electron.app.emit('open-file', new Event('open-file'), options.dropped);
+    return whenReady();
+  };
   await loadMain(
     appRoot,
     electron,

@@ -189,6 +189,12 @@ describe('the shell', () => {
     expect(app.window().state).toBe('normal');
   });
 
+  test('a folder dropped on the icon to start the app is opened', async () => {
+    await app.close();
+    await start({ dropped: workspace.userHome });
+    await expect.poll(async () => (await page.call('app.snapshot', {})).project?.path).toBe(workspace.userHome);
+  });
+
   test('the window comes back where it was, unless that screen has gone', async () => {
     for (const x of [40, 4000]) {
       app.window().bounds = { x, y: 50, width: 1000, height: 700 };

@@ -38,7 +38,10 @@ function createApp(system: System) {
     isPackaged: true,
     getVersion: () => '0.0.0',
     setAppUserModelId: () => undefined,
-    setPath: (name, value) => void paths.set(name, value),
+    setPath(name, value) {
+      requireFile(value);
+      paths.set(name, value);
+    },
     getPath: (name) => paths.get(name) ?? '',
     requestSingleInstanceLock: () => system.isFirstInstance,
     whenReady: () => new Promise(setImmediate).then(() => void (system.isReady = true)),

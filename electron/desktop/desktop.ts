@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { app, dialog, nativeTheme, shell } from 'electron';
 import { z } from 'zod';
@@ -17,22 +18,40 @@ import { createMainWindow } from './window.ts';
 
 const SecondLaunch = z.object({ folder: z.string() });
 
+/** Raises the window, and opens the folder if one is named. */
+type Opener = (folder?: string) => void;
+
 export async function startDesktop({ appRoot, argv, env }: { appRoot: string; argv: string[]; env: Env }) {
   const folder = folderArgument(argv, app.isPackaged);
-  // The single-instance lock lives here too, so each FANOUT_HOME has an app of its own.
-  app.setPath('userData', path.join(findPlaces(env, appRoot).home, 'desktop'));
-  if (!app.requestSingleInstanceLock({ folder })) return app.quit();
-  if (process.platform === 'win32') app.setAppUserModelId('app.fanout.desktop');
-  registerPageScheme();
-  hardenApp();
   try {
+    // The single-instance lock lives here too, so each FANOUT_HOME has an app of its own.
+    const userData = path.join(findPlaces(env, appRoot).home, 'desktop');
+    // Electron refuses a folder that does not exist, as on a first start.
+    fs.mkdirSync(userData, { recursive: true, mode: 0o700 });
+    app.setPath('userData', userData);
+    if (!app.requestSingleInstanceLock({ folder })) return app.quit();
+    if (process.platform === 'win32') app.setAppUserModelId('app.fanout.desktop');
+    const opener = Promise.withResolvers<Opener>();
+    hearOpenRequests(opener.promise);
+    registerPageScheme();
+    hardenApp();
     const [fullEnv] = await Promise.all([loginEnv(env), app.whenReady()]);
     servePage(appRoot);
-    await openApp(appRoot, fullEnv, folder);
+    opener.resolve(await openApp(appRoot, fullEnv, folder));
   } catch (error) {
     dialog.showErrorBox('Fanout could not start', messageOf(error));
     app.exit(1);
   }
+}
+
+/** A folder dropped on the dock's icon arrives before `ready`, so requests are heard from the start and wait. */
+function hearOpenRequests(opener: Promise<Opener>): void {
+  const open = (folder?: string) => void opener.then((show) => show(folder));
+  app.on('open-file', (event, file) => {
+    event.preventDefault();
+    open(file);
+  });
+  app.on('second-instance', (_event, _argv, _cwd, data) => open(SecondLaunch.safeParse(data).data?.folder));
 }
 
 async function pickFolder(): Promise<string | null> {
@@ -72,7 +91,7 @@ async function followTheme(engine: Engine): Promise<void> {
   });
 }
 
-async function openApp(appRoot: string, env: Env, folder: string | undefined): Promise<void> {
+async function openApp(appRoot: string, env: Env, folder: string | undefined): Promise<Opener> {
   const { engine, log } = startEngine(appRoot, env, folder);
   await followTheme(engine);
   const window = createMainWindow({ appRoot, engine, log: log.write });
@@ -80,8 +99,9 @@ async function openApp(appRoot: string, env: Env, folder: string | undefined): P
   function invoke(action: ActionId, runId?: string): void {
     window.show(() => engine.publish(`action:${action}`, () => ({ type: 'action.invoked', action, runId })));
   }
-  function openFolder(folderPath: string): void {
+  function openFolder(folderPath?: string): void {
     window.show();
+    if (folderPath === undefined) return;
     engine
       .call('project.open', { path: folderPath })
       .catch((error: unknown) => dialog.showErrorBox('The folder did not open', messageOf(error)));
@@ -91,11 +111,6 @@ async function openApp(appRoot: string, env: Env, folder: string | undefined): P
   const { showTray } = await showPresence({ appRoot, engine, window, invoke });
   guardQuit({ engine, window, showTray, log: log.write });
   app.on('activate', () => window.show());
-  app.on('open-file', (_event, file) => openFolder(file));
-  app.on('second-instance', (_event, _argv, _cwd, data) => {
-    const launch = SecondLaunch.safeParse(data);
-    if (launch.success) openFolder(launch.data.folder);
-    else window.show();
-  });
   window.show();
+  return openFolder;
 }
