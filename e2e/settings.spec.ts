@@ -73,6 +73,8 @@ test('accounts are added, chosen, edited and removed, and one never replaces ano
   await button(page, 'Save').click();
   await expect(page.getByRole('alert')).toContainText('already an account named “Team”');
   await name.fill('Laptop');
+  await button(page, 'Test').click();
+  await expect(page.getByRole('alert')).not.toContainText('already an account');
   await button(page, 'Save').click();
   await button(page, 'Use Laptop').click();
   await expect(button(page, 'Account: Laptop')).toBeVisible();

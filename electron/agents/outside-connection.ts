@@ -165,7 +165,7 @@ function problemOf(
   if (!how.hasSession) {
     return new Problem(
       'outside-start',
-      `${program} didn't start as an Agent Client Protocol agent: ${said} Check the account's command.`,
+      `${program} didn't start as an Agent Client Protocol agent: ${said.replace(/[.\s]*$/, '.')} Check the account's command.`,
     );
   }
   return new Problem(

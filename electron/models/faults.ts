@@ -52,7 +52,8 @@ const LATEST_EPOCH_SECONDS = 1e11;
 export function classify(error: unknown, began: boolean): Fault {
   if (error instanceof StreamFault) return { kind: error.kind, cause: 'other', message: error.message };
   const { status, headers, apiMessage, errorCode, code, type } = (error instanceof Error ? error : {}) as ApiError;
-  const said = quoted(apiMessage ?? messageOf(error));
+  // Some SDKs begin with the status, which each message below gives itself.
+  const said = quoted(apiMessage ?? messageOf(error)).replace(new RegExp(`^${status} `), '');
   const clues = `${errorCode} ${code} ${type} ${said}`;
   const fault = (kind: FaultKind, cause: Fault['cause'], message: string): Fault => {
     return { kind, cause, message, headers, retryAfterMs: headers && retryAfterMs(headers, status) };

@@ -47,15 +47,23 @@ function ProviderField({ preset, onChange }: { preset: Preset; onChange: (preset
 function AccountForm({ account, onClose }: { account?: AccountRow; onClose: () => void }) {
   const [draft, setDraft] = useState(() => draftOf(presetOf(account), accountNames(), account));
   const [tested, setTested] = useState<{ draft: AccountDraft; result: AccountTest } | null>(null);
+  const [lastTried, setLastTried] = useState<'save' | 'test'>('save');
   const saving = useSubmit();
   const testing = useSubmit();
   const change = (fields: Partial<AccountDraft>) => setDraft({ ...draft, ...fields });
-  const test = async () => setTested({ draft, result: await call('account.test', formOf(draft)) });
-  const error = saving.error ?? testing.error;
+  function test(): void {
+    setLastTried('test');
+    testing.submit(async () => setTested({ draft, result: await call('account.test', formOf(draft)) }));
+  }
+  function submit(): void {
+    setLastTried('save');
+    saving.submit(() => save(draft, !account).then(onClose));
+  }
+  const { error } = lastTried === 'save' ? saving : testing;
   // A result speaks only for the fields as they were when it was asked for.
   const outcome = error ? { ok: false, message: error } : tested?.draft === draft && !testing.busy && tested.result;
   return (
-    <Form onSubmit={() => saving.submit(() => save(draft, !account).then(onClose))}>
+    <Form onSubmit={submit}>
       {!account && (
         <FieldRow>
           <ProviderField preset={draft.preset} onChange={(preset) => setDraft(draftOf(preset, accountNames()))} />
@@ -74,7 +82,7 @@ function AccountForm({ account, onClose }: { account?: AccountRow; onClose: () =
         </Notice>
       )}
       <DialogActions>
-        <Button onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && testing.submit(test)}>
+        <Button onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && test()}>
           {testing.busy ? 'Testing…' : 'Test'}
         </Button>
         <Button type="submit" variant="primary" disabled={saving.busy}>

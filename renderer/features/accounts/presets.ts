@@ -23,7 +23,9 @@ export interface Preset {
 
 const KEY = { label: 'API key', required: true };
 const ADDRESS = { label: 'Address', required: true };
+const GATEWAY = { label: 'Address', help: 'Give one only for a gateway or a private endpoint.' };
 const optionalKey = (help: string) => ({ label: 'API key', help });
+const SERVER_FIELDS = { baseUrl: ADDRESS, key: optionalKey('Leave it empty if the server needs none.') };
 
 const localServer = (name: string, baseUrl: string): Preset => ({
   name,
@@ -31,7 +33,7 @@ const localServer = (name: string, baseUrl: string): Preset => ({
   baseUrl,
   local: true,
   needsModel: true,
-  fields: { baseUrl: ADDRESS },
+  fields: SERVER_FIELDS,
 });
 
 const ANTHROPIC: Preset = {
@@ -53,6 +55,7 @@ export const PRESETS: Preset[] = [
       region: { label: 'Region', required: true, placeholder: 'us-east-1' },
       resource: { label: 'AWS profile', placeholder: 'default' },
       key: optionalKey('Leave it empty to use your usual AWS credentials.'),
+      baseUrl: GATEWAY,
     },
   },
   {
@@ -63,6 +66,7 @@ export const PRESETS: Preset[] = [
       resource: { label: 'Project id', required: true },
       region: { label: 'Region', required: true, placeholder: 'global' },
       key: { label: 'Access token', help: 'Leave it empty to use your application default credentials.' },
+      baseUrl: GATEWAY,
     },
   },
   {
@@ -70,8 +74,9 @@ export const PRESETS: Preset[] = [
     provider: 'foundry',
     note: 'If your deployments have names of their own, give them under Models.',
     fields: {
-      resource: { label: 'Resource', required: true },
+      resource: { label: 'Resource', help: 'Its name. Or give its address below.' },
       key: optionalKey('Leave it empty to sign in with Microsoft Entra ID.'),
+      baseUrl: GATEWAY,
     },
   },
   {
@@ -95,7 +100,7 @@ export const PRESETS: Preset[] = [
     name: 'OpenAI-compatible server',
     provider: 'openai-compatible',
     needsModel: true,
-    fields: { baseUrl: ADDRESS, key: optionalKey('Leave it empty if the server needs none.') },
+    fields: SERVER_FIELDS,
   },
   { name: 'Your own coding agent', provider: 'acp', fields: {} },
 ];
