@@ -1,4 +1,6 @@
 import path from 'node:path';
+import type { WebSocketRoute } from '@playwright/test';
+import { startFakeModel } from './fake-model/anthropic.ts';
 import { expect, test } from './fixture.ts';
 import { button, chat, composer, pane, say } from './screen-steps.ts';
 
@@ -76,4 +78,37 @@ test('when the engine goes away, the last data stays, controls are off and typin
   await expect(button(page, 'Send')).toBeDisabled();
   await expect(composer(page)).toHaveValue('Still here');
   await expect(chat(page)).toContainText('Hello');
+});
+
+test('after the socket drops, the page catches up by itself and keeps what was typed', async ({ fanout }) => {
+  test.skip(fanout.host === 'desktop', 'The desktop has no socket.');
+  const line = { isDown: false, ends: new Array<WebSocketRoute>() };
+  await fanout.page.routeWebSocket(/feed/, async (socket) => {
+    if (line.isDown) await socket.close();
+    else line.ends.push(socket, socket.connectToServer());
+  });
+  const page = await fanout.start();
+  const reply = Promise.withResolvers<{ text: string }>();
+  fanout.model.reply = () => reply.promise;
+  await say(page, 'Hello');
+  await expect.poll(() => fanout.model.requests).toHaveLength(1);
+  line.isDown = true;
+  await Promise.all(line.ends.map((end) => end.close()));
+  await expect(page.getByRole('alert')).toContainText('Reconnecting');
+  await composer(page).fill('Typed meanwhile');
+  reply.resolve({ text: 'Answered meanwhile' });
+  line.isDown = false;
+  await expect(chat(page)).toContainText('Answered meanwhile');
+  await expect(page.getByRole('alert')).toBeHidden();
+  await expect(composer(page)).toHaveValue('Typed meanwhile');
+});
+
+test('an endpoint that can’t be reached is named once, and the message stays', async ({ fanout }) => {
+  const gone = await startFakeModel();
+  await gone.close();
+  const page = await fanout.start({ env: { ANTHROPIC_BASE_URL: gone.url } });
+  await say(page, 'Is anyone there?');
+  await expect(button(page, 'Try again')).toBeVisible();
+  await expect(chat(page).getByText(new URL(gone.url).host)).toHaveCount(1);
+  await expect(chat(page)).toContainText('Is anyone there?');
 });

@@ -29,6 +29,7 @@ export class Conversation {
   readonly seenFiles = new Map<string, string>();
   replying = false;
   liveText = '';
+  #lastShown: ChatItem | undefined;
   #claims = 0;
   readonly #informed = new Set<string>();
 
@@ -90,7 +91,7 @@ export class Conversation {
   /** Shows an item to the user. */
   show(content: ChatContent): ChatItem {
     const { store } = this.context;
-    const item = store.items.add(this.id, content);
+    const item = (this.#lastShown = store.items.add(this.id, content));
     if (content.kind === 'user' || content.kind === 'launch') {
       const title = firstLine(content.kind === 'launch' ? content.name : content.text, TITLE_LENGTH);
       if (this.record().title === null) store.setTitle(this.id, title);
@@ -103,6 +104,16 @@ export class Conversation {
   change(item: ChatItem, content: ChatContent): void {
     this.context.store.items.update({ ...item, content });
     this.#publishItem({ ...item, content });
+  }
+
+  /** A fault that was just given as the reason for a wait takes that notice's place. */
+  showFault(fault: Extract<ChatContent, { kind: 'notice' }>): void {
+    const last = this.#lastShown;
+    const isRepeat =
+      last?.content.kind === 'notice' && last.content.level === 'info' && fault.text.startsWith(last.content.text);
+    if (isRepeat) this.change(last, fault);
+    else this.show(fault);
+    this.#lastShown = undefined;
   }
 
   inform(text: string): void {

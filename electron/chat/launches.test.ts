@@ -100,6 +100,28 @@ describe('the card', () => {
     expect([talk.reports()[0]?.result, fs.existsSync(file)]).toEqual(['from the editor', false]);
   });
 
+  test("the user's own editor and the card stay in step, and a faulty save is kept for mending", async () => {
+    const talk = await createTalk();
+    const { engine } = talk.world;
+    talk.replies.push(workflowCall({ script: SCRIPT }));
+    await talk.send('Use a workflow');
+    const { id: launchId } = await talk.card();
+    const file = path.join(engine.places.home, 'drafts', launchId, 'script.js');
+    const openEditor = () => expect(engine.call('launch.edit', { launchId })).rejects.toThrow(file);
+    await openEditor();
+    await engine.call('launch.revise', { launchId, script: `${META}return 'from the window'` });
+    expect(fs.readFileSync(file, 'utf8')).toContain('from the window');
+
+    fs.writeFileSync(file, `${META}const = 'half done'`);
+    expect(await vi.waitUntil(async () => (await talk.card()).editorFault, PATIENT)).toMatch(/line \d/i);
+    await openEditor();
+    expect(fs.readFileSync(file, 'utf8')).toContain('half done');
+
+    fs.writeFileSync(file, `${META}return 'mended'`);
+    await vi.waitUntil(async () => (await talk.card()).script.includes('mended'), PATIENT);
+    expect((await talk.card()).editorFault).toBeUndefined();
+  });
+
   test('it can allow edits for the run', async () => {
     const talk = await createTalk();
     const write = { name: 'Write', input: { file_path: 'src/new.txt', content: 'made' } };

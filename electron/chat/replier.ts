@@ -86,5 +86,5 @@ function showFault(conversation: Conversation, error: unknown): void {
       ? error.fault.kind === 'blocked' && ['account', 'outage'].includes(error.fault.pause.kind)
       : error instanceof Problem && error.code === 'no-account';
   const text = messageOf(storeProblem(error) ?? error);
-  conversation.show({ kind: 'notice', level: 'error', text, action: isAccountFault ? 'accounts' : 'retry' });
+  conversation.showFault({ kind: 'notice', level: 'error', text, action: isAccountFault ? 'accounts' : 'retry' });
 }

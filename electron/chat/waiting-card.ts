@@ -16,6 +16,8 @@ export type Outcome =
   | { status: 'denied'; message: string }
   | { status: 'withdrawn' };
 
+type Change = Parameters<typeof revised>[1];
+
 const EDIT_PROJECT_RULE = 'Edit(./**)';
 
 export function alreadyAnswered(): Problem {
@@ -55,21 +57,28 @@ export class WaitingCard {
     });
   }
 
-  async revise(change: Parameters<typeof revised>[1]): Promise<LaunchCard> {
+  async revise(change: Change): Promise<LaunchCard> {
+    const card = await this.#apply(change);
+    // Otherwise the next save in the user's own editor would undo this edit.
+    if (change.script !== undefined) this.#file?.write(card.script);
+    return card;
+  }
+
+  async #apply(change: Change): Promise<LaunchCard> {
     const before = this.#proposal;
     const proposal = revised(before, change);
     const card = await cardFor(this.card.id, proposal);
     if (!this.#isOpen) throw alreadyAnswered();
     // Another revision got there first: build on it, so that neither is lost.
-    if (this.#proposal !== before) return this.revise(change);
-    [this.#proposal, this.card] = [proposal, card];
+    if (this.#proposal !== before) return this.#apply(change);
+    const editorFault = change.script === undefined ? this.card.editorFault : undefined;
+    [this.#proposal, this.card] = [proposal, { ...card, editorFault }];
     this.#hooks.onChange();
-    return card;
+    return this.card;
   }
 
   async edit(): Promise<void> {
     const { places, openFile } = this.#proposal.conversation.context;
-    this.#file?.write(this.card.script);
     this.#file ??= openCardFile(path.join(places.home, 'drafts', this.card.id), this.card.script, (file) => {
       void this.#reviseFrom(file);
     });
@@ -117,10 +126,12 @@ export class WaitingCard {
 
   async #reviseFrom(file: string): Promise<void> {
     try {
-      await this.revise({ script: fileSource(file).script.source });
+      const script = fileSource(file).script.source;
+      if (script !== this.card.script || this.card.editorFault) await this.#apply({ script });
     } catch (error) {
-      const text = `The saved file was not taken, so the card is unchanged. ${messageOf(error)}`;
-      if (this.#isOpen) this.#proposal.conversation.show({ kind: 'notice', level: 'error', text });
+      const why = messageOf(error).replace(file, 'It');
+      this.card = { ...this.card, editorFault: `What you saved in your editor is not on this card. ${why}` };
+      if (this.#isOpen) this.#hooks.onChange();
     }
   }
 

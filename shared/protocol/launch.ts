@@ -51,6 +51,8 @@ export const LaunchCard = z.object({
   /** Invisible or direction-changing characters in the script. */
   hiddenCharacters: z.array(z.object({ line: z.number(), codePoint: z.string() })),
   relaunch: RelaunchPreview.extend({ runId: z.string() }).nullable(),
+  /** Why the last save from the user's own editor is not on the card. */
+  editorFault: z.string().optional(),
 });
 export type LaunchCard = z.infer<typeof LaunchCard>;
 

@@ -88,12 +88,13 @@ function AlwaysTerms({ card, choices, choose }: ChoiceProps & { card: LaunchCard
 }
 
 function Heading({ card }: { card: LaunchCard }) {
+  const origin = `${card.file?.source ?? 'new'} workflow`;
   return (
     <>
       <div className={styles.heading}>
         <Hand size={16} aria-hidden />
         <h2>{card.meta.name}</h2>
-        <Badge>{card.file ? `${card.file.source} workflow` : 'new workflow'}</Badge>
+        <Badge>{card.relaunch ? 'relaunch' : origin}</Badge>
       </div>
       <p className={styles.description}>{card.meta.description}</p>
     </>
@@ -144,7 +145,7 @@ export function LaunchCardView({ card }: { card: LaunchCard }) {
         <Limits choices={choices} choose={choose} />
       </dl>
       <LaunchWarnings card={card} />
-      <Refusal error={error} />
+      <Refusal error={error ?? card.editorFault} />
       <div className={styles.footer}>
         <input
           aria-label="Comment for the model"

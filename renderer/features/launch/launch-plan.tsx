@@ -80,6 +80,7 @@ export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }
     Estimate: (
       <>
         <strong>{cost}</strong> · {agents} · {range(forecast.tokens, formatTokens)} tokens
+        {relaunch && relaunch.reused > 0 && ', before reuse'}
         <small>A workflow can use many more tokens than a conversation. {forecast.basis}</small>
       </>
     ),

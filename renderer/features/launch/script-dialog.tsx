@@ -49,7 +49,7 @@ export function ScriptDialog({ card, open, onClose }: { card: LaunchCard; open: 
   return (
     <Dialog open={open} onClose={applyThen(onClose)} title={`Script of ${card.meta.name}`} wide>
       <ScriptEditor value={script} onChange={setEdited} original={earlier.value?.script} check={checkScript} />
-      <Refusal error={error ?? earlier.error} />
+      <Refusal error={error ?? card.editorFault ?? earlier.error} />
       <DialogActions>
         <div className={styles.scriptTools}>
           <Button
