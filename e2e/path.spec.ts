@@ -99,6 +99,8 @@ test('Deny runs nothing and passes the comment on; Always is not asked again unt
   await button(page, 'Start a conversation').click();
   await say(page, AUDIT_REQUEST);
   await expect(button(page, 'Once')).toBeVisible();
+  await say(page, 'One more thing');
+  await expect(chat(page)).toContainText('once you have answered');
 });
 
 test('what is changed on the card is what runs: the script, a phase’s model and the cap', async ({ fanout }) => {

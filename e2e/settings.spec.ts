@@ -34,6 +34,23 @@ test('settings say where they come from, refuse a bad value, and last over a res
   await expect(button(page, 'Ultracode')).toBeHidden();
 });
 
+test('a setting that is being typed is saved, or refused aloud, when a shortcut leaves the screen', async ({
+  fanout,
+}) => {
+  const page = await fanout.start();
+  await expect(composer(page)).toBeFocused();
+  await page.keyboard.press('ControlOrMeta+,');
+  await expect(page.getByRole('tab', { name: 'General' })).toBeFocused();
+  const rules = page.getByRole('textbox', { name: 'Deny rules' });
+  await rules.fill('Read(.env)');
+  await page.keyboard.press('ControlOrMeta+Shift+L');
+  await button(page, 'Settings').click();
+  await expect(rules).toHaveValue('Read(.env)');
+  await page.getByRole('textbox', { name: 'Your own prices' }).fill('my-model 2');
+  await page.keyboard.press('ControlOrMeta+Shift+L');
+  await expect(page.getByRole('alert')).toContainText('an input and an output price');
+});
+
 test('a broken settings file is named and holds runs back; once mended, what it allows waits for trust', async ({
   fanout,
 }) => {

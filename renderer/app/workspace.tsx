@@ -20,6 +20,7 @@ const MIN_PANEL_PX = 340;
 function Main({ covered }: { covered: boolean }) {
   const screen = useView((state) => state.screen);
   const Screen = SCREENS[screen];
+  useEffect(() => rescueFocus(), [screen]);
   return (
     <div className={styles.main} inert={covered} data-pane>
       <TitleBar />

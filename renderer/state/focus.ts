@@ -1,5 +1,5 @@
 /** Where the focus goes on entering a pane, best first. */
-const ENTRIES = ['textarea, [role=tree]', '[aria-current=true]', 'button:enabled'];
+const ENTRIES = ['[data-entry]', 'textarea, [role=tree]', '[aria-current=true]', 'button:enabled'];
 
 export function focusPane(pane: Element | null | undefined): void {
   const candidates = ENTRIES.flatMap((selector) => [...(pane?.querySelectorAll<HTMLElement>(selector) ?? [])]);

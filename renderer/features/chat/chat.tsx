@@ -52,6 +52,7 @@ function LiveReply({ conversationId }: { conversationId: string }) {
   const liveText = useChat((state) => state.liveText);
   const waiting = useNeedsUser(conversationId);
   const replying = useConversation()?.replying;
+  const endsWithUser = useChat((state) => state.items.at(-1)?.content.kind === 'user');
   if (liveText)
     return (
       <div className={styles.live}>
@@ -60,7 +61,9 @@ function LiveReply({ conversationId }: { conversationId: string }) {
         ))}
       </div>
     );
-  return replying && !waiting ? <p className={styles.line}>Working…</p> : null;
+  if (!replying) return null;
+  if (!waiting) return <p className={styles.line}>Working…</p>;
+  return endsWithUser && <p className={styles.line}>The model reads this once you have answered its request.</p>;
 }
 
 /** Mounts when the user scrolls away, and counts what arrives from then on. */

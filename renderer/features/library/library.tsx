@@ -60,6 +60,7 @@ export function Library() {
           aria-label="Filter workflows"
           placeholder="Filter workflows"
           autoFocus
+          data-entry
           value={filter}
           onChange={({ target }) => setFilter(target.value)}
         />

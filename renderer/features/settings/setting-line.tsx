@@ -1,6 +1,6 @@
 import { Switch } from '@base-ui/react/switch';
 import { Lock, Undo2 } from 'lucide-react';
-import { useId, useState } from 'react';
+import { useEffect, useEffectEvent, useId, useState } from 'react';
 import type { SettingRow, SettingValue } from '../../../shared/protocol/setting.ts';
 import { useConfig } from '../../state/config-store.ts';
 import { call } from '../../state/connection.ts';
@@ -26,6 +26,9 @@ function TypedControl({ id, row, save }: ControlProps) {
   if (edit && edit.over !== stored) setEdit(null);
   const text = edit?.text ?? stored;
   const commit = () => text !== stored && save(() => valueOf(row.kind, text));
+  // A shortcut can leave the screen, and a field that is removed is not told that it lost the focus.
+  const commitOnLeaving = useEffectEvent(commit);
+  useEffect(() => () => void commitOnLeaving(), []);
   const field = {
     id,
     value: text,

@@ -29,7 +29,7 @@ export function Settings() {
       <Tabs.Root value={tab} onValueChange={showSettings}>
         <Tabs.List className={styles.tabs} activateOnFocus>
           {Object.entries(TABS).map(([id, label]) => (
-            <Tabs.Tab key={id} value={id}>
+            <Tabs.Tab key={id} value={id} data-entry={id === tab || undefined}>
               {label}
             </Tabs.Tab>
           ))}
