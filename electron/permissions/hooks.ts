@@ -4,8 +4,10 @@ import { z } from 'zod';
 import { messageOf } from '../../shared/problem.ts';
 import type { Settings } from '../config/settings-shape.ts';
 import type { ToolUse } from './contract.ts';
+import { ifKilled } from './last-will.ts';
 import type { Policy } from './policy.ts';
 import { endProcessGroup } from './process-group.ts';
+import { killMarked, newMark } from './process-mark.ts';
 
 type Hook = Settings['preToolUseHooks'][number];
 type Input = Record<string, unknown>;
@@ -78,12 +80,14 @@ function matches(matcher: string, tool: string): boolean {
 
 async function execute(hook: Hook, event: { cwd: string }, env: Record<string, string>, signal: AbortSignal) {
   signal.throwIfAborted();
+  const mark = newMark();
   const child = spawn('bash', ['--norc', '-c', hook.command], {
     cwd: event.cwd,
-    env,
+    env: { ...env, [mark]: '1' },
     detached: true,
     windowsHide: true,
   });
+  const revoke = ifKilled({ pids: child.pid === undefined ? [] : [-child.pid], mark });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text: string) => {
@@ -98,7 +102,10 @@ async function execute(hook: Hook, event: { cwd: string }, env: Record<string, s
     return { code: child.exitCode, ...output };
   } catch (error) {
     await endProcessGroup(child);
+    await killMarked(mark);
     throw timeout.aborted ? new Error(`it gave no answer in ${hook.timeoutMs / 1000} s.`) : error;
+  } finally {
+    revoke();
   }
 }
 

@@ -1,13 +1,14 @@
+import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Places } from '../config/places.ts';
-import { isInside, namesOf, statOf, walkTree } from './paths.ts';
+import { isInside, namesOf, statOf } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { PROTECTED_NAMES } from './protected-paths.ts';
+import { type Findings, searchTree } from './tree-search.ts';
 
 /** Searching these for denied names would cost every command more than it protects. */
 const UNSEARCHED = new Set(['node_modules', '.git']);
-const MAX_SEARCHED_ENTRIES = 200_000;
 
 /** Only paths that exist are listed: the sandbox leaves an empty file in place of a missing one, which settings and git would see. */
 export async function sandboxPathsFor(policy: Policy, root: string, places: Places) {
@@ -61,14 +62,16 @@ async function deniedPaths(policy: Policy, root: string, kind: 'read' | 'edit'):
     // A pattern for the whole disk or home folder is looked for where the agent works.
     else for (const dir of isInside(start, root) ? [root, workspace] : places) starts.add(dir);
   }
-  let entries = 0;
-  for (const start of starts) {
-    await walkTree(start, (file, entry) => {
-      if (++entries > MAX_SEARCHED_ENTRIES) return false;
-      if (!policy.findFileRule('deny', access, file, entry.isDirectory())) return !UNSEARCHED.has(entry.name);
-      found.push(file);
-      return false;
-    });
-  }
+  const key = JSON.stringify([kind, root, workspace, policy.fileRules('deny', access)]);
+  const sift = (folder: string, entries: Dirent[] | null) => {
+    const findings: Findings = { found: [], enter: [] };
+    for (const entry of entries ?? []) {
+      const file = path.join(folder, entry.name);
+      if (policy.findFileRule('deny', access, file, entry.isDirectory())) findings.found.push(file);
+      else if (entry.isDirectory() && !UNSEARCHED.has(entry.name)) findings.enter.push(file);
+    }
+    return findings;
+  };
+  for (const start of starts) for (const file of await searchTree(start, key, sift)) found.push(file);
   return found;
 }

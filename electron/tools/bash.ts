@@ -11,6 +11,7 @@ import { Argument, Count, defineTool, type Tool, type ToolContext } from './tool
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 600_000;
+const MAX_NOTES = 20;
 export const COMMANDS_AT_ONCE = Math.max(2, os.availableParallelism());
 const inSlot = createSlots(COMMANDS_AT_ONCE);
 
@@ -47,7 +48,8 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges): Too
     const hosts = (input.hosts ?? []).map(hostName);
     for (const host of hosts) await context.permitFetch(`https://${host}/`);
     const result = await inTurn(() => sandbox.run(command, { hosts, readOnly }, context));
-    return report(result, timeoutMs, sandboxNote(result));
+    const notes = [sandboxNote(result), setAsideNote(result.setAside)];
+    return report(result, timeoutMs, notes.filter(Boolean).join('\n'));
   }
 
   return defineTool({
@@ -73,6 +75,12 @@ function sandboxNote({ output, ending, blockedHosts }: CommandResult & { blocked
   }
   if (ending === 0 || !LOOKS_BLOCKED.test(output)) return '';
   return '[The sandbox allows writes only in the working folder and $TMPDIR. If it was the cause, "unsandboxed" asks the user.]';
+}
+
+function setAsideNote(notes: string[]): string {
+  if (notes.length === 0) return '';
+  const more = notes.length > MAX_NOTES ? ` So were ${notes.length - MAX_NOTES} more.` : '';
+  return `[${notes.slice(0, MAX_NOTES).join(' ')}${more} Tell the user. Write or "unsandboxed" asks them for such a path.]`;
 }
 
 function report({ output, ending, timedOut }: CommandResult, timeoutMs: number, note: string): string {

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { ifKilled } from './last-will.ts';
+import { ifKilled } from '../permissions/last-will.ts';
 import { createOutput } from './output.ts';
+import { killMarked, newMark } from '../permissions/process-mark.ts';
 import { killTree, signalProcess } from '../permissions/process-tree.ts';
 
 /** How long a process that has slipped out of the tree may keep the output open. */
@@ -13,6 +14,8 @@ export interface Command {
   env: Record<string, string>;
   timeoutMs: number;
   signal: AbortSignal;
+  /** It runs in a process namespace of its own, which no daemon can outlive. */
+  isContained?: boolean;
 }
 
 export interface CommandResult {
@@ -23,23 +26,26 @@ export interface CommandResult {
 }
 
 /** Settles only once the command, and whatever it left in the background, has ended. */
-export async function runCommand({ script, cwd, env, timeoutMs, signal }: Command): Promise<CommandResult> {
+export async function runCommand(command: Command): Promise<CommandResult> {
+  const { script, cwd, env, timeoutMs, signal, isContained } = command;
   signal.throwIfAborted();
   const detached = process.platform !== 'win32';
+  const mark = newMark();
   const child = spawn('bash', ['-c', script], {
     cwd,
-    env,
+    env: { ...env, [mark]: '1' },
     detached,
     windowsHide: true,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const { pid } = child;
-  const revoke = ifKilled({ pids: pid === undefined ? [] : [-pid] });
+  const revoke = ifKilled({ pids: pid === undefined ? [] : [-pid], mark });
   const streams = [child.stdout, child.stderr];
   const output = createOutput();
   for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => output.add(text));
 
   let killing: Promise<void> | undefined;
+  let clearing: Promise<void> | undefined;
   const kill = () => {
     if (pid !== undefined) killing ??= killTree(pid);
   };
@@ -49,12 +55,12 @@ export async function runCommand({ script, cwd, env, timeoutMs, signal }: Comman
     clearTimeout(timer);
     signal.removeEventListener('abort', kill);
     if (detached && pid !== undefined) signalProcess(-pid, 'SIGKILL');
-    revoke();
+    if (!isContained) clearing = killMarked(mark);
     timer = setTimeout(() => streams.forEach((stream) => stream.destroy()), DRAIN_MS);
   });
   try {
     await once(child, 'close');
-    await killing;
+    await Promise.all([killing, clearing]);
   } finally {
     revoke();
     clearTimeout(timer);

@@ -55,3 +55,13 @@ export const anyRefusal = (): boolean => true;
 
 /** For output that `-z` has split with NULs. */
 export const entriesOf = (output: string): string[] => output.split('\0').filter(Boolean);
+
+/** The nested repositories that an index names. Nothing is fetched, so a repository's settings can start no program. */
+export async function submodulesIn(options: GitOptions): Promise<string[]> {
+  const env = { ...options.env, GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
+  const staged = await git(['ls-files', '-z', '--stage'], { ...options, env });
+  return `\0${staged}`
+    .split('\u0000160000 ')
+    .slice(1)
+    .map((rest) => rest.slice(rest.indexOf('\t') + 1, rest.indexOf('\0')));
+}

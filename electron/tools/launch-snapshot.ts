@@ -4,9 +4,9 @@ import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import type { Places } from '../config/places.ts';
 import { stageFile } from './file-state.ts';
-import { anyRefusal, entriesOf, git, gitEnv, type GitOptions } from './git.ts';
+import { anyRefusal, entriesOf, git, gitEnv, type GitOptions, submodulesIn } from './git.ts';
 import { realPath, unlessMissing } from './paths.ts';
-import { findRepository } from './repository.ts';
+import { currentRepository } from './repository.ts';
 import { createTurns } from './slots.ts';
 import type { ToolPorts } from './tool.ts';
 
@@ -53,35 +53,37 @@ export function launchOf(ports: ToolPorts, runId: string): Promise<Launch> {
   return inTurn(folder, async () => (await readLaunch(folder)) ?? takeSnapshot(ports, folder));
 }
 
-/** Has git use the user's repository and its settings, but write only to an index and objects of the run's own. */
-export function asideFrom(
-  launch: Pick<Launch, 'gitDir' | 'env'>,
-  folder: string,
-  tree: string,
-  index: string,
-): GitOptions {
-  const objects = path.join(folder, 'objects');
-  const own = { GIT_DIR: launch.gitDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects };
-  return { cwd: tree, env: { ...launch.env, ...own } };
+type Pinned = Pick<Launch, 'checkout' | 'gitDir' | 'commonDir' | 'env'>;
+
+/** Names each part of the user's repository, so that git follows no `.git` or `commondir` that a command has written. */
+export function inProject({ checkout, gitDir, commonDir, env }: Pinned): GitOptions {
+  return { cwd: checkout, env: { ...env, GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir, GIT_WORK_TREE: checkout } };
 }
 
-async function takeSnapshot({ root, env: userEnv }: ToolPorts, folder: string): Promise<Launch> {
-  const env = gitEnv(userEnv);
-  const repository = await findRepository(root, env);
+/** Has git use the user's repository and its settings, but write only to an index and objects of the run's own. */
+export function asideFrom(launch: Pinned, folder: string, tree: string, index: string): GitOptions {
+  const objects = path.join(folder, 'objects');
+  const own = { GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects };
+  return { cwd: tree, env: { ...inProject(launch).env, ...own } };
+}
+
+async function takeSnapshot(ports: ToolPorts, folder: string): Promise<Launch> {
+  const env = gitEnv(ports.env);
+  const repository = await currentRepository(ports);
   if (!repository) {
     const next = 'Run git init there, or leave isolation out.';
     throw new Problem(
       'no-repository',
-      `isolation: 'worktree' needs a git repository, and ${root} is not in one. ${next}`,
+      `isolation: 'worktree' needs a git repository, and ${ports.root} is not in one. ${next}`,
     );
   }
   const { checkout, gitDir, commonDir } = repository;
   await fs.mkdir(path.join(folder, 'objects', 'info'), { recursive: true });
   await fs.writeFile(path.join(folder, 'objects', 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
 
-  const here = { cwd: checkout, env };
+  const here = inProject({ ...repository, env });
   const [commit, refs, settings, ignored] = await Promise.all([
-    commitFiles(asideFrom({ gitDir, env }, folder, checkout, path.join(folder, 'index')), gitDir, folder),
+    commitFiles(asideFrom({ ...repository, env }, folder, checkout, path.join(folder, 'index')), gitDir, folder),
     git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes'], here),
     git(['config', '-z', '--local', '--get-regexp', COPIED_SETTINGS], { ...here, refusals: anyRefusal }),
     git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], here),
@@ -94,11 +96,23 @@ async function takeSnapshot({ root, env: userEnv }: ToolPorts, folder: string): 
   return launch;
 }
 
+/** `git add` would run `git status` in each submodule, under that one's own settings, so those are updated apart. */
+async function addAll(aside: GitOptions): Promise<void> {
+  const nested = await submodulesIn(aside);
+  if (nested.length > 0) {
+    const input = nested.join('\0');
+    await git(['update-index', '--remove', '-z', '--stdin'], { ...aside, input, refusals: anyRefusal });
+  }
+  const input = ['.', ...nested.map((name) => `:(exclude,literal)${name}`)].join('\0');
+  const args = ['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  // What can't be added, such as a nested repository with no commit, is left out.
+  await git(args, { ...aside, input, refusals: (code) => code === 1 });
+}
+
 async function commitFiles(aside: GitOptions, gitDir: string, folder: string): Promise<string> {
   // From a copy of the user's index, git reads only the files that have changed. It needs the copy's age to tell.
   await unlessMissing(fs.cp(path.join(gitDir, 'index'), path.join(folder, 'index'), { preserveTimestamps: true }));
-  // What can't be added, such as a nested repository with no commit, is left out.
-  await git(['add', '--all', '--ignore-errors'], { ...aside, refusals: (code) => code === 1 });
+  await addAll(aside);
   const tree = await git(['write-tree'], aside);
   await fs.rm(path.join(folder, 'index'), { force: true });
   const known = await git(['rev-parse', 'HEAD', 'HEAD^{tree}'], { ...aside, refusals: anyRefusal });

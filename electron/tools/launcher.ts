@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { signalProcess } from '../permissions/process-tree.ts';
-import { shellWord } from './shell-word.ts';
+import { shellWord } from '../permissions/shell-word.ts';
 
 const IDLE_MS = 5000;
 const SLICE_CHARS = 4096;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { McpServerConfig } from '../config/settings-shape.ts';
 import { childEnv } from '../permissions/child-env.ts';
-import { ifKilled } from './last-will.ts';
+import { ifKilled } from '../permissions/last-will.ts';
 import { inThread } from './thread.ts';
 import type { ToolPorts } from './tool.ts';
 

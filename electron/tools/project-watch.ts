@@ -4,7 +4,8 @@ import path from 'node:path';
 import { isInside, statOf } from '../permissions/paths.ts';
 import { type FileState, MAX_EDITED_BYTES, readState, sameState } from './file-state.ts';
 import { entriesOf, git, gitEnv, type GitOptions } from './git.ts';
-import { ifKilled } from './last-will.ts';
+import { ifKilled } from '../permissions/last-will.ts';
+import { spareOwnWrite } from './path-guard.ts';
 import { realPath, unlessMissing } from './paths.ts';
 import { removeTree } from './remove-tree.ts';
 import type { Repository } from './repository.ts';
@@ -33,6 +34,7 @@ const ownWrites = new Set<Difference[]>();
 
 /** Says that Fanout itself has just written a file, so that no command is taken to have done it. */
 export function noteOwnWrite(write: Difference): void {
+  spareOwnWrite(write.file);
   for (const list of ownWrites) list.push(write);
 }
 

@@ -46,8 +46,16 @@ export async function filesystemFor(
 }
 
 /** A commit writes outside the project where that is a subfolder, a submodule or one of the user's own worktrees. */
-function gitPaths({ gitDir, commonDir }: NonNullable<Repository>, workspace: string) {
-  const optional = [gitDir, commonDir].flatMap((folder) => under(folder, OPTIONAL_GIT_SETTINGS));
+function gitPaths({ checkout, gitDir, commonDir }: NonNullable<Repository>, workspace: string) {
+  // Where git reads this file, an empty one means the same as none, and can be closed.
+  const config = statOf(path.join(commonDir, 'config')) ? fs.readFileSync(path.join(commonDir, 'config'), 'utf8') : '';
+  const own = path.join(gitDir, 'config.worktree');
+  if (/^\s*worktreeConfig\b/im.test(config) && !statOf(own, 'keep')) fs.writeFileSync(own, '');
+  // The user's config may take hooks, or more settings, from among the project's files.
+  const named = [...config.matchAll(/^\s*(hooks)?path\s*=\s*"?([^"#;\r\n]+)/gim)]
+    .map(([, hooks, value = '']) => path.resolve(hooks ? checkout : commonDir, value.trim()))
+    .filter((file) => isInside(checkout, file) && !isInside(file, workspace));
+  const optional = [...named, ...[gitDir, commonDir].flatMap((folder) => under(folder, OPTIONAL_GIT_SETTINGS))];
   return {
     open: isInside(workspace, commonDir) ? [] : [commonDir],
     closed: [...under(commonDir, GIT_SETTINGS), ...optional.filter((file) => fs.existsSync(file))],

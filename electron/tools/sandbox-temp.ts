@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Env, Places } from '../config/places.ts';
 import type { Command } from './command.ts';
 import { anyRefusal, git, gitEnv } from './git.ts';
-import { ifKilled } from './last-will.ts';
+import { ifKilled } from '../permissions/last-will.ts';
 import { realPath, unlessMissing } from './paths.ts';
 import { removeTree } from './remove-tree.ts';
 

@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { Env } from '../config/places.ts';
 import { statOf } from '../permissions/paths.ts';
 import { type Command, type CommandResult, runCommand } from './command.ts';
-import { ifKilled } from './last-will.ts';
+import { ifKilled } from '../permissions/last-will.ts';
+import { guardPaths } from './path-guard.ts';
 import type { Repository } from './repository.ts';
 import { ripgrepPath } from './ripgrep.ts';
 import { filesystemFor } from './sandbox-filesystem.ts';
@@ -39,10 +40,15 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
     async run(command: Command, { hosts, readOnly }: { hosts: string[]; readOnly: boolean }, context: ToolContext) {
       const { folder } = await (made ??= createTemp(context.ports.env, context.ports.places));
       const filesystem = await filesystemFor(context, { temp: folder, repository: await repository(), readOnly });
-      return runConfined(await inTemp(command, folder), filesystem, [
-        ...context.ports.settings().sandboxHosts,
-        ...hosts,
-      ]);
+      const confined = await inTemp(command, folder);
+      const writable = filesystem.allowWrite.filter((each) => each !== folder);
+      const guard = await guardPaths(writable, [...filesystem.denyWrite, ...filesystem.denyRead], context.ports.env);
+      filesystem.denyWrite.push(...guard.closing);
+      const reachable = [...context.ports.settings().sandboxHosts, ...hosts];
+      const [outcome] = await Promise.allSettled([runConfined(confined, filesystem, reachable)]);
+      const setAside = await guard.finish();
+      if (outcome.status === 'rejected') throw outcome.reason;
+      return { ...outcome.value, setAside };
     },
     async close(): Promise<void> {
       const last = users.delete(user) && users.size === 0 ? shared : undefined;
@@ -87,7 +93,9 @@ async function runConfined(
   }
   try {
     const script = await inThread('wrapCommand', { id, script: command.script, filesystem, hosts }, command);
-    const [outcome] = await Promise.allSettled([runCommand({ ...command, script })]);
+    const [outcome] = await Promise.allSettled([
+      runCommand({ ...command, script, isContained: process.platform === 'linux' }),
+    ]);
     const blockedHosts = await inThread('endCommand', id);
     if (outcome.status === 'rejected') throw outcome.reason;
     return { ...outcome.value, blockedHosts };

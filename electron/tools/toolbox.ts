@@ -11,7 +11,7 @@ import { createMcpServers, type McpServers } from './mcp-servers.ts';
 import { offerMcpTools } from './mcp-tools.ts';
 import { isOffered, narrowScope } from './offer.ts';
 import { read } from './read.ts';
-import { repositoryOnce } from './repository.ts';
+import { repositoryOf } from './repository.ts';
 import { createShellSandbox } from './shell-sandbox.ts';
 import { untilAborted } from './slots.ts';
 import type { Caller, Tool, ToolPorts } from './tool.ts';
@@ -22,7 +22,7 @@ import { write } from './write.ts';
 
 export function createToolbox(ports: ToolPorts & { resolver?: Resolver }): Toolbox {
   const servers = createMcpServers(ports);
-  const repository = repositoryOnce(ports);
+  const repository = () => repositoryOf(ports);
   const sandbox = createShellSandbox(repository);
   const web = [createWebFetch(ports.resolver), createWebSearch(servers)];
   const builtIn = [read, glob, grep, write, edit, createBash(sandbox, createCommandChanges(repository)), ...web];

@@ -4,7 +4,7 @@ import type { Step } from '../store/changes.ts';
 import { saveStep } from './change-steps.ts';
 import { type FileState, readState, sameState } from './file-state.ts';
 import { anyRefusal, entriesOf, git, gitBytes } from './git.ts';
-import { asideFrom, type Launch } from './launch-snapshot.ts';
+import { asideFrom, inProject, type Launch } from './launch-snapshot.ts';
 import { realPath, unlessMissing } from './paths.ts';
 import { removeTree } from './remove-tree.ts';
 import type { WorktreePlace } from './worktree-checkout.ts';
@@ -72,7 +72,9 @@ async function fileIn(tree: string, name: string): Promise<FileState> {
  * project had at launch is moved. Says whether every commit is now safe there.
  */
 export async function publishBranches(launch: Launch, { folder, branch }: WorktreePlace): Promise<boolean> {
-  const project = { cwd: launch.checkout, env: launch.env, refusals: anyRefusal };
+  const { cwd, env } = inProject(launch);
+  // Fetching a missing object would follow the worktree's own settings.
+  const project = { cwd, env: { ...env, GIT_NO_LAZY_FETCH: '1' }, refusals: anyRefusal };
   const known = new Map(launch.refs.split('\n').map((line) => [line.split(' ')[1], line.split(' ')[0]]));
   const heads = [
     ...(await git(['ls-remote', folder, 'refs/heads/*', 'refs/stash'], project)).matchAll(/^(\w+)\t(.+)$/gm),
@@ -93,5 +95,5 @@ export async function publishBranches(launch: Launch, { folder, branch }: Worktr
 export async function deleteBranch(launch: Launch, branch: string): Promise<void> {
   if (!fs.existsSync(launch.checkout)) return;
   // git refuses if there is no such branch, or the user has it checked out.
-  await git(['branch', '-D', branch], { cwd: launch.checkout, env: launch.env, refusals: anyRefusal });
+  await git(['branch', '-D', branch], { ...inProject(launch), refusals: anyRefusal });
 }

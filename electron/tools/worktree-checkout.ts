@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { configText } from './git-settings.ts';
 import { git } from './git.ts';
 import { asideFrom, type Launch } from './launch-snapshot.ts';
 import { unlessMissing } from './paths.ts';
@@ -52,14 +53,6 @@ export async function checkOut(launch: Launch, { run, folder, index, branch }: W
   }
   // Last, since it marks the worktree as whole.
   await fs.rename(draft, index);
-}
-
-function configText(entry: string): string {
-  const [key = '', ...value] = entry.split('\n');
-  const [section, ...rest] = key.split('.');
-  const name = rest.pop();
-  const header = rest.length > 0 ? `${section} ${JSON.stringify(rest.join('.'))}` : section;
-  return `[${header}]\n\t${name} = ${JSON.stringify(value.join('\n') || 'true')}\n`;
 }
 
 /**

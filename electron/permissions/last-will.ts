@@ -1,10 +1,15 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { killMarkedScript } from './process-mark.ts';
 import { shellWord } from './shell-word.ts';
 
 interface Leftovers {
   /** A negative id is a process group. */
   pids?: number[];
+  /** Every process that bears this is killed. */
+  mark?: string;
+  /** Not there yet, and never to be left. */
+  files?: string[];
   /** Removed only if they are still empty. */
   placeholders?: string[];
   /** Fanout's own, removed with all that they hold. */
@@ -29,9 +34,11 @@ export function ifKilled(leftovers: Leftovers): () => void {
 function update(): void {
   if (process.platform === 'win32') return;
   const all = [...pending];
-  const words = (key: 'placeholders' | 'temporary') => all.flatMap((each) => each[key] ?? []).map(shellWord);
+  const words = (key: 'files' | 'placeholders' | 'temporary') => all.flatMap((each) => each[key] ?? []).map(shellWord);
   const steps = [
     ...all.flatMap(({ pids = [] }) => pids.map((pid) => `kill -s KILL -- ${pid}`)),
+    ...all.flatMap(({ mark }) => (mark ? killMarkedScript(mark) : [])),
+    ...words('files').map((file) => `rm -f ${file}`),
     ...words('placeholders').map((file) => `rmdir ${file} || [ -s ${file} ] || rm -f ${file}`),
     ...words('temporary').map((folder) => `chmod -R u+w ${folder}; rm -rf ${folder}`),
   ];
