@@ -6,12 +6,8 @@ import type { Repository } from './repository.ts';
 import type { Filesystem } from './sandbox-runtime.ts';
 import type { ToolContext } from './tool.ts';
 
-/**
- * Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. Naming
- * a path below one makes its placeholder an empty folder. It would otherwise be a device, on which `git add`, `cp -r`
- * and `grep -r` fail.
- */
-const SETTINGS = ['.claude', '.mcp.json'];
+/** Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. */
+export const SETTINGS = ['.claude', '.mcp.json'];
 /** The parts of a repository that name programs, or say where those are named. */
 const GIT_SETTINGS = ['hooks', 'config'];
 const OPTIONAL_GIT_SETTINGS = ['config.worktree', 'commondir', 'gitdir'];
@@ -27,10 +23,7 @@ export async function filesystemFor(
   const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths({ ...scope, readOnly });
   if (!worktree) {
     const git = allowWrite.length > 0 && repository ? gitPaths(repository, scope.workspace) : { open: [], closed: [] };
-    const settings = under(scope.workspace, SETTINGS).flatMap((file) =>
-      statOf(file)?.isFile() ? file : [file, path.join(file, 'any')],
-    );
-    const closed = [...denyWrite, ...git.closed, ...settings];
+    const closed = [...denyWrite, ...git.closed, ...under(scope.workspace, SETTINGS)];
     return { allowWrite: [...allowWrite, ...git.open, temp], denyWrite: closed, denyRead };
   }
   const home = realPath(ports.places.home);

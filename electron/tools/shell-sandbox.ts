@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import path from 'node:path';
 import type { Env } from '../config/places.ts';
-import { statOf } from '../permissions/paths.ts';
 import { type Command, type CommandResult, runCommand } from './command.ts';
 import { ifKilled } from '../permissions/last-will.ts';
 import { guardPaths } from './path-guard.ts';
 import type { Repository } from './repository.ts';
 import { ripgrepPath } from './ripgrep.ts';
 import { filesystemFor } from './sandbox-filesystem.ts';
+import { holdPlaceholders } from './sandbox-placeholders.ts';
 import type { Filesystem } from './sandbox-runtime.ts';
 import { createTemp, inTemp } from './sandbox-temp.ts';
 import { createTurns } from './slots.ts';
@@ -23,10 +22,6 @@ type Stop = () => Promise<void>;
 const users = new Set<object>();
 const inTurn = createTurns();
 let shared: Promise<Stop | null> | undefined;
-
-// The runtime takes its placeholders away when no command at all is running.
-const placeholders = new Map<string, () => void>();
-let running = 0;
 
 export function createShellSandbox(repository: () => Promise<Repository>) {
   const user = {};
@@ -86,11 +81,7 @@ async function runConfined(
   hosts: string[],
 ): Promise<CommandResult & { blockedHosts: string[] }> {
   const id = randomUUID();
-  running++;
-  for (const file of filesystem.denyWrite) {
-    const isAbsent = !statOf(file, 'keep') && !filesystem.denyWrite.includes(path.dirname(file));
-    if (isAbsent && !placeholders.has(file)) placeholders.set(file, ifKilled({ placeholders: [file] }));
-  }
+  const release = holdPlaceholders(filesystem);
   try {
     const script = await inThread('wrapCommand', { id, script: command.script, filesystem, hosts }, command);
     const [outcome] = await Promise.allSettled([
@@ -100,9 +91,6 @@ async function runConfined(
     if (outcome.status === 'rejected') throw outcome.reason;
     return { ...outcome.value, blockedHosts };
   } finally {
-    if (--running === 0) {
-      for (const revoke of placeholders.values()) revoke();
-      placeholders.clear();
-    }
+    release();
   }
 }
