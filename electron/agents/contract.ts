@@ -8,8 +8,8 @@ export interface AgentJob {
   runId: string;
   agentId: number;
   prompt: string;
-  /** How many characters of `prompt` its siblings share. */
-  sharedHeadLength: number;
+  /** Where the heads that `prompt` shares with its siblings end, in order. */
+  headCuts: number[];
   model: ResolvedModel;
   effort: Effort | null;
   schema?: JsonSchema;

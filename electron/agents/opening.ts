@@ -28,13 +28,13 @@ export function agentPreamble(job: AgentJob, session: ToolSession, setting: Sett
   };
 }
 
-/** The prompt, unchanged, cut after the head that its siblings share. */
+/** The prompt, unchanged, cut after each head that its siblings share. */
 export function promptBlocks(job: AgentJob, session: ToolSession): Block[] {
   const worktree = job.session.isolation ? [textBlock(`\n\nYour worktree: ${session.workspace}`)] : [];
   const prompt = job.prompt.trim() === '' ? '(The prompt is empty.)' : job.prompt.toWellFormed();
-  const [head, own] = [prompt.slice(0, job.sharedHeadLength), prompt.slice(job.sharedHeadLength)];
-  // Providers refuse a blank block, and half of a character.
-  if (head.trim() === '' || !head.isWellFormed()) return [textBlock(prompt), ...worktree];
-  if (own.trim() === '') return [{ type: 'text', text: prompt, shared: true }, ...worktree];
-  return [{ type: 'text', text: head, shared: true }, textBlock(own), ...worktree];
+  const heads = job.headCuts.map((cut, index): Block => {
+    return { type: 'text', text: prompt.slice(job.headCuts[index - 1] ?? 0, cut), shared: true };
+  });
+  const own = prompt.slice(job.headCuts.at(-1) ?? 0);
+  return [...heads, ...(own ? [textBlock(own)] : []), ...worktree];
 }

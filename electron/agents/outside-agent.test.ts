@@ -46,7 +46,7 @@ async function setUp(turns: Step[][], options: BedOptions & { command?: string[]
   });
   const payer = { project: bed.root, run: { id: 'run-1', agentId: 1, phase: '', capUsd: () => 1 } };
   const start = (job: Partial<AgentJob> = {}, session: Partial<AgentJob['session']> = {}) => {
-    const basics = { runId: 'run-1', agentId: 1, prompt: 'Count the files', sharedHeadLength: 0, model, effort: null };
+    const basics = { runId: 'run-1', agentId: 1, prompt: 'Count the files', headCuts: [], model, effort: null };
     const limits = { maxTurns: 10, stallMs: 60_000, lostAttempts: [] };
     return runAgent(
       {

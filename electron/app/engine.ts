@@ -17,7 +17,7 @@ export function createEngine(options: EngineOptions) {
   const { db, places, models, projects, runPorts, runs, chat } = services;
 
   function onFault(error: unknown): void {
-    options.log?.(models.secrets().reduce((text, secret) => text.replaceAll(secret, '[key]'), inspect(error)));
+    options.log?.(models.redact(inspect(error)));
   }
 
   try {

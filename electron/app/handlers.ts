@@ -1,3 +1,4 @@
+import { Problem } from '../../shared/problem.ts';
 import type { Handlers } from '../../shared/protocol/commands.ts';
 import type { Snapshot } from '../../shared/protocol/events.ts';
 import { testOutsideAgent } from '../agents/outside-agent.ts';
@@ -48,11 +49,21 @@ function snapshotOf({ places, models, approvals, projects, runs, chat }: Service
   return {
     project: projects.view(),
     recentProjects: recentProjects(places),
-    accounts: models.accounts.list(),
+    accounts: usableAccounts(models),
     conversations: root === null ? [] : chat.list(root),
     runs: [...new Map(listed.map((run) => [run.id, run])).values()],
     launches: chat.launches(),
     approvals: approvals.list(),
     day: models.dayView(),
   };
+}
+
+/** A damaged file must not keep the window from opening. Using or saving an account names the damage. */
+function usableAccounts({ accounts }: Services['models']): Snapshot['accounts'] {
+  try {
+    return accounts.list();
+  } catch (error) {
+    if (error instanceof Problem) return [];
+    throw error;
+  }
 }

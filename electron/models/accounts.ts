@@ -54,6 +54,10 @@ export class Accounts {
     }));
   }
 
+  pinned(): string | undefined {
+    return this.#pinned;
+  }
+
   /** The named account, or else the chosen one. */
   find(name = this.#chosenName()): AccountEntry {
     const entries = this.#entries();
@@ -77,6 +81,10 @@ export class Accounts {
       if (!(error instanceof Problem)) throw error;
     }
     return this.keyring.known();
+  }
+
+  redact(text: string): string {
+    return this.secrets().reduce((rest, key) => rest.replaceAll(key, '[key]'), text);
   }
 
   /** Tidied, and with the key that it already has if none was given. A key never follows a changed endpoint. */

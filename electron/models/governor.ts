@@ -39,7 +39,7 @@ export class Governor {
   async acquire(demand: Demand, context: SendContext): Promise<Slot> {
     const isFirst = this.#conversations.size + this.#agents.size === 0;
     if (isFirst && this.#waitMs(demand) <= 0 && this.#hasRoom(context)) return this.#start(demand);
-    context.onWait?.(this.#closure && this.#closure.until > Date.now() ? this.#closure : QUEUED);
+    context.onWait?.(this.closure() ?? QUEUED);
     const queue = context.payer.run ? this.#agents : this.#conversations;
     let granted: Slot | undefined;
     try {
@@ -54,6 +54,10 @@ export class Governor {
       granted?.release('other');
       throw reason;
     }
+  }
+
+  closure(): (Wait & { until: number }) | undefined {
+    return this.#closure && this.#closure.until > Date.now() ? this.#closure : undefined;
   }
 
   /** Nothing starts before the wait is over. */

@@ -19,7 +19,6 @@ export function createKeyring(cipher: KeyCipher | undefined) {
   return {
     remember,
     known: (): string[] => [...known],
-    redact: (text: string): string => [...known].reduce((rest, key) => rest.replaceAll(key, '[key]'), text),
     seal: async (key: string): Promise<string> =>
       cipher ? (await cipher.encrypt(remember(key))).toString('base64') : remember(key),
     async open(sealed: string): Promise<string> {

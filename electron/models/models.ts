@@ -48,6 +48,8 @@ export interface Models {
   hasSearch: (model: ResolvedModel) => boolean;
   accounts: {
     list: () => AccountRow[];
+    /** The account that this process was told to use, until the user chooses another. */
+    pinned: () => string | undefined;
     get: (name: string) => Account;
     save: (form: AccountForm) => Promise<void>;
     test: (form: AccountForm) => Promise<AccountTest>;
@@ -56,6 +58,7 @@ export interface Models {
   };
   /** The keys known so far. */
   secrets: () => string[];
+  redact: (text: string) => string;
   ledger: Ledger;
   /** For requests that don't pass through `send`. Throws the `blocked` error if a cap has been reached. */
   checkCaps: (payer: Payer) => void;
@@ -76,7 +79,7 @@ export function createModels(options: ModelsOptions): Models {
   const ledger: Ledger = createLedger(db, () => publish('day', () => ({ type: 'day.updated', day: dayView() })));
   const dayView = () => ({ usage: ledger.today(), capUsd: settingsFor(null).dailyCapUsd });
   const caps = createCaps(ledger, (project) => settingsFor(project).dailyCapUsd);
-  const sender = new Sender(ledger, caps, accounts.keyring.redact);
+  const sender = new Sender(ledger, caps, (text) => accounts.redact(text));
   let longestWaitMs = DAY_MS;
 
   function sending(webSearch: boolean): Send {
@@ -100,6 +103,7 @@ export function createModels(options: ModelsOptions): Models {
     hasSearch: (model) => hasOwnSearch(accounts.find(model.account).account),
     accounts: accountsFacade(accounts, ledger, options),
     secrets: () => accounts.secrets(),
+    redact: (text) => accounts.redact(text),
     ledger,
     checkCaps: caps.check,
     dayView,
@@ -157,6 +161,7 @@ function routeTo(
 function accountsFacade(accounts: Accounts, ledger: Ledger, { env, settingsFor }: ModelsOptions): Models['accounts'] {
   return {
     list: () => accounts.list(),
+    pinned: () => accounts.pinned(),
     get: (name) => accounts.find(name).account,
     save: (form) => accounts.save(form),
     choose: (name) => accounts.choose(name),
@@ -167,7 +172,7 @@ function accountsFacade(accounts: Accounts, ledger: Ledger, { env, settingsFor }
         const priceAt = pricing(form.account, id, factsOf(form.account, id), settingsFor(null).prices);
         ledger.charge({ project: '' }, usageOf(tokens, priceAt, '5m'));
       });
-      return { ...result, message: accounts.keyring.redact(result.message) };
+      return { ...result, message: accounts.redact(result.message) };
     },
   };
 }

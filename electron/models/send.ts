@@ -89,6 +89,9 @@ export class Sender {
       await this.#pace();
       unreserve = await this.#caps.reserve(() => this.#expect(errand, cachedTokens), context);
       throwIfHalted(context);
+      // Another request may have been refused while this one waited with its slot.
+      const closure = route.governor.closure();
+      if (closure) return { wait: closure, shared: true };
       context.onWait?.(null);
       const outcome = await this.#attempt(errand, slot, hold);
       if ('content' in outcome) ending = 'served';

@@ -4,11 +4,13 @@ import { createSharedHeads } from './shared-heads.ts';
 
 const BRIEF = 'Check each handler against this rule.\n'.repeat(100);
 
-function headsOf(prompts: string[]): string[] {
+function cutsOf(prompts) {
   const heads = createSharedHeads();
   prompts.forEach(heads.note);
-  return prompts.map((prompt) => prompt.slice(0, heads.headLength(prompt)));
+  return prompts.map(heads.cuts);
 }
+
+const headsOf = (prompts) => cutsOf(prompts).map((cuts, index) => prompts[index].slice(0, cuts.at(-1) ?? 0));
 
 test('each family shares its own brief, cut at a line end, and a lone prompt shares nothing', () => {
   const other = `Review.\r\n${BRIEF}`;
@@ -29,10 +31,16 @@ test('a brief that all share beats a little more that a few share, but not a lot
   expect(new Set(checks((n) => `Finding ${n}\n`.repeat(2000))).size).toBe(6);
 });
 
+test('a nested fan-out shares the brief among all, and each group’s long part within the group', () => {
+  const finding = (n) => `Finding ${n}\n`.repeat(2000);
+  const prompts = [1, 2, 3].flatMap((n) => ['a', 'b', 'c'].map((lens) => `${BRIEF}${finding(n)}${lens}`));
+  expect(cutsOf(prompts)).toEqual(prompts.map((prompt) => [BRIEF.length, prompt.length - 1]));
+});
+
 test('a later stage, whose prompts come one at a time, shares from its second', () => {
   const heads = createSharedHeads();
-  const lengths = [1, 2, 3].map((n) => (heads.note(`${BRIEF}${n}`), heads.headLength(`${BRIEF}${n}`)));
-  expect(lengths).toEqual([0, BRIEF.length, BRIEF.length]);
+  const lengths = [1, 2, 3].map((n) => (heads.note(`${BRIEF}${n}`), heads.cuts(`${BRIEF}${n}`)));
+  expect(lengths).toEqual([[], [BRIEF.length], [BRIEF.length]]);
 });
 
 test('a head is always shared, ends at a gap, and leaves no blank remainder', async () => {

@@ -2,6 +2,8 @@
 const NEAR_LINE_END = 200;
 /** A shorter head saves too little to be worth a breakpoint and a hold. */
 const SHORTEST_HEAD = 200;
+/** A second head means a second hold, so it must save more. */
+const SECOND_HEAD_SAVING = 500;
 const MAX_KEPT_CHARACTERS = 16_000_000;
 
 /** A stretch of text that `count` prompts have in common, after all that its ancestors hold. */
@@ -12,10 +14,16 @@ interface Stretch {
   next: Map<string, Stretch>;
 }
 
+interface Head {
+  length: number;
+  /** The share of its prompts that read it from the cache: one of them must write it. */
+  readers: number;
+}
+
 export interface SharedHeads {
   note: (prompt: string) => void;
-  /** How much of a noted prompt to cache for its siblings. */
-  headLength: (prompt: string) => number;
+  /** Where to cut a noted prompt so as to cache it for its siblings: after a brief that all share, and a group's part. */
+  cuts: (prompt: string) => number[];
 }
 
 /** Finds the heads that a run's prompts share, in a radix tree whose branches begin at line ends or spaces. */
@@ -45,22 +53,40 @@ export function createSharedHeads(): SharedHeads {
     }
   }
 
-  function headLength(prompt: string): number {
-    let best = { length: 0, saving: 0 };
+  function headsOf(prompt: string): Head[] {
+    const heads: Head[] = [];
+    const [start, end] = [prompt.length - prompt.trimStart().length, prompt.trimEnd().length];
     let at = 0;
     let stretch = roots.get(pieceAt(prompt, 0));
-    while (stretch && follows(prompt, at, stretch)) {
+    while (stretch && stretch.count > 1 && follows(prompt, at, stretch)) {
       at += stretch.text.length;
-      // One prompt of each group writes the head, so a little more text among a few loses to a brief that all share.
-      const saving = (at * (stretch.count - 1)) / stretch.count;
-      const splitsOffBlank = !prompt.slice(0, at).trim() || (at < prompt.length && !prompt.slice(at).trim());
-      if (at >= SHORTEST_HEAD && saving > best.saving && !splitsOffBlank) best = { length: at, saving };
+      const splitsOffBlank = at <= start || (at < prompt.length && at >= end);
+      if (at >= SHORTEST_HEAD && !splitsOffBlank) heads.push({ length: at, readers: 1 - 1 / stretch.count });
       stretch = stretch.next.get(pieceAt(prompt, at));
     }
-    return best.length;
+    return heads;
   }
 
-  return { note, headLength };
+  function cuts(prompt: string): number[] {
+    const heads = headsOf(prompt);
+    const first = best(heads, ({ length, readers }) => length * readers, 0);
+    if (!first) return [];
+    const furtherSaving = ({ length, readers }: Head) =>
+      length < first.length ? length * (readers - first.readers) : (length - first.length) * readers;
+    const second = best(heads, furtherSaving, SECOND_HEAD_SAVING);
+    if (!second) return [first.length];
+    const both = [first.length, second.length].sort((a, b) => a - b);
+    return prompt.slice(...both).trim() ? both : [first.length];
+  }
+
+  return { note, cuts };
+}
+
+function best(heads: Head[], saving: (head: Head) => number, least: number): Head | undefined {
+  return heads.reduce<Head | undefined>(
+    (top, head) => (saving(head) > (top ? saving(top) : least) ? head : top),
+    undefined,
+  );
 }
 
 /** Up to and including the next line end, or the first space past where one would be near. */

@@ -17,13 +17,13 @@ interface JobParts {
   record: AgentRecord;
   role: Role;
   model: ResolvedModel;
-  sharedHeadLength: number;
+  headCuts: number[];
   mode: () => PermissionMode;
   onUsage: (usage: Usage) => void;
 }
 
 export function buildJob(parts: JobParts): AgentJob {
-  const { run, plan, settings, record, role, model, sharedHeadLength, onUsage } = parts;
+  const { run, plan, settings, record, role, model, headCuts, onUsage } = parts;
   const { prompt, options } = parts.request;
   const { type } = role;
   const { id: agentId, label, phase } = record.row;
@@ -32,7 +32,7 @@ export function buildJob(parts: JobParts): AgentJob {
     runId: run.id,
     agentId,
     prompt,
-    sharedHeadLength,
+    headCuts,
     model,
     effort: role.effort,
     schema: options.schema,

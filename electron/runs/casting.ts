@@ -54,8 +54,8 @@ export function createCasting(models: Models, project: RunProject, terms: Terms,
     }
   }
 
-  function choose(request: AgentRequest, type: AgentType): ModelChoice {
-    const byUser = steering.model ?? phaseModels.get(phaseOf(request));
+  function choose(request: AgentRequest, type: AgentType, steered?: ModelChoice): ModelChoice {
+    const byUser = steered ?? phaseModels.get(phaseOf(request));
     const named = request.options.model ?? type?.model ?? project.config.settings().agentModel ?? 'inherit';
     if (byUser) return { account: plan.model.account, ...byUser };
     return named === 'inherit' ? plan.model : { ...plan.model, model: named };
@@ -71,15 +71,20 @@ export function createCasting(models: Models, project: RunProject, terms: Terms,
       if (type) return undefined;
       return [`agent type '${agentType}' not found`, ...project.config.agentFileFaults()].join('. ');
     },
-    /** An agent that has begun keeps the model that wrote its transcript. */
+    /** An agent that has begun keeps the model that wrote its transcript, unless the run has moved to another account. */
     roleOf(request: AgentRequest, begunWith?: ModelChoice): Role {
       const type = typeOf(request.options.agentType);
-      const choice = begunWith ?? choose(request, type);
       const effort = request.options.effort ?? type?.effort ?? plan.effort;
-      const key = JSON.stringify([choice, effort]);
-      const found = resolved.get(key) ?? resolve(choice, effort);
-      resolved.set(key, found);
-      return { type, choice, ...found };
+      const cast = (choice: ModelChoice): Role => {
+        const key = JSON.stringify([choice, effort]);
+        const found = resolved.get(key) ?? resolve(choice, effort);
+        resolved.set(key, found);
+        return { type, choice, ...found };
+      };
+      const role = cast(choose(request, type, steering.model));
+      const stays =
+        begunWith && [role, cast(choose(request, type))].some(({ model }) => model?.account === begunWith.account);
+      return stays ? cast(begunWith) : role;
     },
   };
 }

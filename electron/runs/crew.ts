@@ -79,10 +79,10 @@ export class Crew {
       order: board.agents.size,
       label: firstLine(request.options.label ?? '') || firstLine(request.prompt, 80) || 'Agent',
       phase: phaseOf(request),
-      model: begun?.model ?? role.model?.id ?? role.choice.model,
+      model: call.replayed && old ? old.model : (role.model?.id ?? role.choice.model),
       state: call.replayed && saved ? saved : { status: 'queued' as const },
     };
-    const record = Object.assign(call.record, { row, account: role.choice.account });
+    const record = Object.assign(call.record, { row, account: role.model?.account });
     board.add(record);
     if (call.replayed) return;
     const agent = { call, request, record, role, liveText: '' };
@@ -164,7 +164,7 @@ export class Crew {
       role,
       model: role.model,
       settings: project.config.settings(),
-      sharedHeadLength: this.#heads.headLength(request.prompt),
+      headCuts: this.#heads.cuts(request.prompt),
       mode: () => (plan.conversationId === null ? undefined : ports.modeOf(plan.conversationId)) ?? plan.mode,
       onUsage(usage) {
         board.charge(record, usage);

@@ -14,7 +14,10 @@ export const isUnfinished = ({ status }: RunRow) => status !== 'completed' && st
 function termsOf(ports: RunPorts, run: RunRow, flags: Flags): Terms {
   if (run.rehearsal) throw new Problem('rehearsal', 'A rehearsal has nothing to resume. Start the workflow itself.');
   const { plan, steering } = loadTerms(ports.runs, run.id);
-  const model = { model: flags.model ?? plan.model.model, account: flags.account ?? plan.model.account };
+  const model = {
+    model: flags.model ?? plan.model.model,
+    account: ports.models.accounts.pinned() ?? plan.model.account,
+  };
   return { plan: { ...plan, model, effort: flags.effort ?? plan.effort, mode: flags.mode ?? plan.mode }, steering };
 }
 

@@ -56,7 +56,8 @@ function scriptModel(world: World, dice: number[]) {
   world.model.reply = async ({ prompt: text, turn, body }) => {
     const began = turn === 0 ? ++state.clock : Number(/began-(\d+)/.exec(JSON.stringify(body.messages))?.[1]);
     if (turn > 0) state.secondTurns.add(began);
-    if (--state.untilCrash === 0) state.crash();
+    // A request of the engine that crashed can arrive late, and must not crash the next before it has caught up.
+    if (world.engine.runs.live()[0]?.counts.active && --state.untilCrash === 0) state.crash();
     for (let turns = roll() * 3; turns > 0; turns--) await nextTurn();
     if (roll() < 8) return { status: 400, message: 'refused' };
     if (turn > 0) return { text: `${text} ${began} ${++state.clock}` };

@@ -46,7 +46,12 @@ export function createRuns(ports: RunPorts, flags: Flags) {
   const runs: Runs = {
     pin: (plan) => pinChildren(plan, ports.projectFor(plan.project)),
     forecast: (plan) => forecast(ports, plan),
-    async start(plan, { rehearsal, from } = {}) {
+    async start(asked, { rehearsal, from } = {}) {
+      // An account that was named for this process pays for the run's later launches too.
+      const plan = {
+        ...asked,
+        model: { ...asked.model, account: asked.model.account ?? ports.models.accounts.pinned() },
+      };
       const first = { terms: { plan, steering: NO_STEERING }, rehearsal, newScript: true };
       const run = begin(from === undefined ? first : replanOf(ports, row(from), plan));
       return { runId: run.id, scriptPath: scriptFile(ports.places, run) };

@@ -19,7 +19,7 @@ const CallRecord = z.object({
   launch: z.number(),
   lostAttempts: z.array(z.enum(['stalled', 'lost', 'restarted'])),
   denials: z.array(z.string()),
-  /** The account that the script or the user named for it, if any. */
+  /** The account that serves it. */
   account: z.string().optional(),
   /** `null` for a timer. */
   row: AgentRow.nullable(),

@@ -54,8 +54,9 @@ export function showProgress(engine: Engine, terminal: Terminal, isOurs: (runId:
 }
 
 /** Says who will pay, and what the folder's settings ask for in vain, before anything is spent. */
-export function announceSetup(engine: Engine, terminal: Terminal): void {
-  const payer = engine.models.accounts.list().find(({ chosen }) => chosen);
+export function announceSetup(engine: Engine, terminal: Terminal, account?: string): void {
+  const { accounts } = engine.models;
+  const payer = account === undefined ? accounts.list().find(({ chosen }) => chosen) : accounts.get(account);
   if (payer) terminal.note(`Account: ${payer.name} (${payer.provider})`);
   const { awaitingTrust, unsupported } = engine.project().config.settings();
   if (awaitingTrust.length > 0) terminal.note(`Ignored until you pass --trust: ${awaitingTrust.join('; ')}`);

@@ -72,7 +72,6 @@ export function summaryOf(report: RunReport): string {
     `${report.name} ${report.status}${report.partial ? ' (partial)' : ''}: ${facts.join(', ')}. Run ${report.runId}`,
     ...(report.error ? [report.error] : []),
     ...(pause ? [pause.message] : []),
-    ...(pause?.resetsAt ? [`The limit resets at ${new Date(pause.resetsAt).toLocaleString()}.`] : []),
     ...(failures.length > 0 ? ['Failed:', ...grouped(failures, ({ message }) => message)] : []),
     ...denialLines(report.denials),
     ...nextStep(report),

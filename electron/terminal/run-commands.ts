@@ -76,7 +76,7 @@ export async function resume(engine: Engine, context: Context): Promise<number> 
   }
   const isRelaunch = script !== undefined || relaunch.retryFailed || status === 'completed' || status === 'failed';
   engine.models.warm();
-  announceSetup(engine, terminal);
+  announceSetup(engine, terminal, flags.account ?? engine.runs.plan(runId).model.account);
   if (isRelaunch) terminal.note(previewText(await engine.runs.preview(relaunch)));
   const report = await follow(engine, terminal, async () => {
     if (isRelaunch) await engine.runs.relaunch({ ...relaunch, capUsd: flags.runCapUsd });

@@ -22,10 +22,11 @@ export function messagesRequest({
   });
   if (webSearch) tools.push({ type: 'web_search_20250305', name: 'web_search', max_uses: MAX_SEARCHES });
   const system = request.system.filter((text) => text.trim()).map(textBlock);
-  const { messages, head, turnEnds } = transcript(request.messages, opaqueFormat(request));
+  const { messages, heads, turnEnds } = transcript(request.messages, opaqueFormat(request));
 
   // Most valuable first. The turn before the newest is marked because a read looks back only 20 blocks.
-  const wanted = webSearch ? [] : [turnEnds.at(-1), system.at(-1) ?? tools.at(-1), head, turnEnds.at(-2), system[0]];
+  const ranked = [turnEnds.at(-1), system.at(-1) ?? tools.at(-1), heads.at(-1), turnEnds.at(-2), heads[0], system[0]];
+  const wanted = webSearch ? [] : ranked;
   for (const block of [...new Set(wanted)].filter((block) => block !== undefined).slice(0, MAX_BREAKPOINTS)) {
     block.cache_control = cacheTtl === '1h' ? { type: 'ephemeral', ttl: '1h' } : { type: 'ephemeral' };
   }
@@ -44,19 +45,19 @@ export function messagesRequest({
 function transcript(source: ProviderCall['request']['messages'], format: string) {
   const messages: Anthropic.MessageParam[] = [];
   const turnEnds: Cacheable[] = [];
-  let head: Cacheable | undefined;
+  const heads: Cacheable[] = [];
   for (const { role, content: blocks } of source) {
     const content: Anthropic.ContentBlockParam[] = [];
     for (const block of blocks) {
       const param = toParam(block, format);
       if (param) content.push(param);
-      if (param?.type === 'text' && block.type === 'text' && block.shared) head = param;
+      if (param?.type === 'text' && block.type === 'text' && block.shared) heads.push(param);
     }
     const last = content.at(-1);
     if (last) messages.push({ role, content });
     if (role === 'user' && (last?.type === 'text' || last?.type === 'tool_result')) turnEnds.push(last);
   }
-  return { messages, head, turnEnds };
+  return { messages, heads, turnEnds };
 }
 
 /** Half of a surrogate pair, as left by a script that slices text, is refused as bad JSON. */
