@@ -92,7 +92,7 @@ test('after a crash the run is interrupted, says what it will reuse, and resumes
   await button(/^job/).click();
   await status('Interrupted');
   await expect(pane).toContainText('3 reused, 2 run again');
-  await expect(button('Remove')).toBeVisible();
+  await expect(button('Delete')).toBeVisible();
   const asked = agentRequests(fanout.model).length;
   scriptAgents(fanout.model, () => ({ text: 'ok' }));
   await button('Resume').click();

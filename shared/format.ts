@@ -1,5 +1,10 @@
 import type { Usage } from './usage.ts';
 
+/** A count with its thousands separated, the same in every locale. */
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function formatTokens(count: number): string {
   if (count < 1000) return String(Math.round(count));
   const [value, unit] = count < 999_500 ? [count / 1000, 'k'] : [count / 1e6, 'M'];
@@ -24,7 +29,7 @@ export function formatDuration(ms: number): string {
 }
 
 export function countOf(count: number, noun: string): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The first line that holds text, cut to `maxLength` characters. */

@@ -1,9 +1,5 @@
-import type { AgentCounts, RunRow } from './protocol/run.ts';
-
-/** A count with its thousands separated, the same in every locale. */
-export function formatCount(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-}
+import { formatCount } from './format.ts';
+import type { AgentCounts, RelaunchPreview, RunRow } from './protocol/run.ts';
 
 /** A stopped agent did not finish. */
 export function finishedCount(counts: AgentCounts): number {
@@ -13,6 +9,11 @@ export function finishedCount(counts: AgentCounts): number {
 /** Whether its script is still under way, though perhaps paused. */
 export function isLive(run: RunRow): boolean {
   return run.status === 'running' || run.status === 'paused';
+}
+
+/** Whether it paused by itself, and so waits for the user to decide something. */
+export function isHeld({ status, pause }: RunRow): boolean {
+  return status === 'paused' && pause !== null && pause.kind !== 'user';
 }
 
 /** What keeps a completed run from being a plain success, in words. */
@@ -48,6 +49,11 @@ export function runStatusText(run: RunRow): string {
 export function runProgressText({ counts }: RunRow): string {
   if (counts.total === 0) return 'No agents';
   return `${formatCount(finishedCount(counts))} of ${formatCount(counts.total)} finished`;
+}
+
+/** Such as "59 reused, 1 runs again". */
+export function previewText({ reused, again, atLeast }: RelaunchPreview): string {
+  return `${formatCount(reused)} reused, ${atLeast ? 'at least ' : ''}${formatCount(again)} ${again === 1 ? 'runs' : 'run'} again`;
 }
 
 export interface FailureGroup<Failure> {

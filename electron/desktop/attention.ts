@@ -1,7 +1,7 @@
 import { firstLine } from '../../shared/format.ts';
 import type { FeedEvent, Snapshot } from '../../shared/protocol/events.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
-import { runStatusText } from '../../shared/run-text.ts';
+import { finishedCount, isHeld, isLive, runStatusText } from '../../shared/run-text.ts';
 
 /** Some systems read markup in a body, never in a title: a script's words go in the title alone. */
 export interface Notice {
@@ -18,18 +18,15 @@ export interface Standing {
   progress: number | null;
 }
 
-const isOpen = ({ status }: RunRow) => status === 'running' || status === 'paused';
-const isHeld = ({ status, pause }: RunRow) => status === 'paused' && pause !== null && pause.kind !== 'user';
-
 /** Follows the feed, and says what the icon should show and when the user should be told. */
 export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'approvals'>) {
-  const openRuns = new Map(snapshot.runs.filter(isOpen).map((run) => [run.id, run]));
+  const liveRuns = new Map(snapshot.runs.filter(isLive).map((run) => [run.id, run]));
   let { launches, approvals } = snapshot;
 
   function noteRun(run: RunRow): Notice[] {
-    const before = openRuns.get(run.id);
-    if (isOpen(run)) openRuns.set(run.id, run);
-    else openRuns.delete(run.id);
+    const before = liveRuns.get(run.id);
+    if (isLive(run)) liveRuns.set(run.id, run);
+    else liveRuns.delete(run.id);
     const notice = (body: string) => [{ title: firstLine(run.name, 60), body, runId: run.id }];
     if (run.rehearsal || before?.status !== 'running') return [];
     if (isHeld(run)) return notice('Paused. It needs you.');
@@ -43,7 +40,7 @@ export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'a
     const waitingNow = runsIn(next).difference(runsIn(approvals));
     approvals = next;
     return [...waitingNow].map((runId) => ({
-      title: firstLine(openRuns.get(runId ?? '')?.name ?? 'Fanout', 60),
+      title: firstLine(liveRuns.get(runId ?? '')?.name ?? 'Fanout', 60),
       body: 'A tool needs your approval.',
       runId,
     }));
@@ -57,16 +54,16 @@ export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'a
 
   return {
     apply(event: FeedEvent): Notice[] {
-      if (event.type === 'run.deleted') openRuns.delete(event.runId);
+      if (event.type === 'run.deleted') liveRuns.delete(event.runId);
       if (event.type === 'run.updated') return noteRun(event.run);
       if (event.type === 'approvals.updated') return noteApprovals(event.approvals);
       return event.type === 'launches.updated' ? noteLaunches(event.launches) : [];
     },
     standing(): Standing {
-      const runs = [...openRuns.values()];
+      const runs = [...liveRuns.values()];
       const counts = runs.filter(({ status }) => status === 'running').map((run) => run.counts);
       const total = counts.reduce((sum, each) => sum + each.total, 0);
-      const finished = counts.reduce((sum, each) => sum + each.done + each.failed + each.stopped, 0);
+      const finished = counts.reduce((sum, each) => sum + finishedCount(each) + each.stopped, 0);
       return {
         running: counts.length,
         needsYou: launches.length + approvals.length + runs.filter(isHeld).length,

@@ -1,5 +1,6 @@
 import { Hand, PanelLeft, PanelRight } from 'lucide-react';
 import { formatCost, formatTokens } from '../../shared/format.ts';
+import { isHeld } from '../../shared/run-text.ts';
 import { totalTokens } from '../../shared/usage.ts';
 import { useApp } from '../state/app-store.ts';
 import { useConversation } from '../state/chat-store.ts';
@@ -11,9 +12,7 @@ import styles from './app.module.css';
 /** What the closed pane would show first. */
 function PaneSummary() {
   const running = useApp(({ runs }) => [...runs.values()].filter(({ status }) => status === 'running').length);
-  const needsUser = useApp(({ runs }) =>
-    [...runs.values()].some(({ counts, pause }) => counts.needApproval > 0 || (pause && pause.kind !== 'user')),
-  );
+  const needsUser = useApp(({ runs }) => [...runs.values()].some((run) => run.counts.needApproval > 0 || isHeld(run)));
   if (!needsUser && running === 0) return null;
   return (
     <Button className={styles.summary} icon={needsUser ? Hand : undefined} onClick={togglePane}>

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { type AppView, applyEvent, viewOf } from '../../shared/projection.ts';
+import { applyEvent, type AppView, viewOf } from '../../shared/projection.ts';
 import type { FeedEvent } from '../../shared/protocol/events.ts';
 import { NO_USAGE } from '../../shared/usage.ts';
 import { onEvents, onLost, onSnapshot } from './connection.ts';

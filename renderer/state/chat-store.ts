@@ -5,7 +5,7 @@ import type { FeedEvent } from '../../shared/protocol/events.ts';
 import { applyEvents, useApp } from './app-store.ts';
 import { call, onEvents, onSnapshot } from './connection.ts';
 import { adoptDraft } from './drafts.ts';
-import { attempt } from './toasts.ts';
+import { orToast } from './toasts.ts';
 import { compactWindow, focusComposer, showRun, showScreen, useView } from './view-store.ts';
 
 /** The conversation in front. */
@@ -53,7 +53,7 @@ export async function loadEarlier(conversationId: string): Promise<void> {
 function select(conversationId: string | null): void {
   if (conversationId === null || !isInFront(conversationId)) useChat.setState(UNLOADED);
   useView.setState({ conversationId });
-  if (conversationId !== null) attempt(load(conversationId));
+  if (conversationId !== null) orToast(load(conversationId));
 }
 
 export function openConversation(conversationId: string): void {
@@ -71,7 +71,7 @@ async function createConversation(): Promise<void> {
 export function newConversation(): void {
   showScreen('chat');
   const { loaded, items } = useChat.getState();
-  if (!loaded || items.length > 0) attempt(createConversation());
+  if (!loaded || items.length > 0) orToast(createConversation());
   else focusComposer();
 }
 
@@ -80,7 +80,7 @@ function selectAny(): void {
   const { project, conversations } = useApp.getState();
   const row = conversations.find(({ id }) => isInFront(id)) ?? conversations[0];
   if (row) select(row.id);
-  else if (project) attempt(createConversation());
+  else if (project) orToast(createConversation());
 }
 
 function follow(event: FeedEvent): void {

@@ -3,7 +3,7 @@ import type { SettingRow } from '../../shared/protocol/setting.ts';
 import type { WorkflowRow } from '../../shared/protocol/workflow.ts';
 import { useApp } from './app-store.ts';
 import { call, onEvents, onSnapshot } from './connection.ts';
-import { attempt } from './toasts.ts';
+import { orToast } from './toasts.ts';
 
 interface ConfigState {
   workflows: WorkflowRow[];
@@ -22,7 +22,7 @@ export async function loadConfig(): Promise<void> {
 
 export const settingValue = (state: ConfigState, key: string) => state.settings.find((row) => row.key === key)?.value;
 
-onSnapshot(() => attempt(loadConfig()));
+onSnapshot(() => orToast(loadConfig()));
 onEvents((events) => {
-  if (events.some(({ type }) => type === 'config.changed' || type === 'project.updated')) attempt(loadConfig());
+  if (events.some(({ type }) => type === 'config.changed' || type === 'project.updated')) orToast(loadConfig());
 });

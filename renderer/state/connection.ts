@@ -4,7 +4,7 @@ import type { Call } from '../../shared/protocol/commands.ts';
 import type { Batch, FeedEvent, Snapshot } from '../../shared/protocol/events.ts';
 import type { ClientMessage } from '../../shared/protocol/wire.ts';
 import { openLink } from '../transport/link.ts';
-import { attempt } from './toasts.ts';
+import { orToast } from './toasts.ts';
 
 function signal<Value>() {
   const listeners = new Set<(value: Value) => void>();
@@ -48,7 +48,7 @@ function receiveBatch(batch: Batch): void {
   const stale = batch.seq > lastSeq + 1 || batch.events.some(({ type }) => type === 'project.opened');
   lastSeq = batch.seq;
   emitEvents(batch.events);
-  if (stale) attempt(takeSnapshot());
+  if (stale) orToast(takeSnapshot());
 }
 
 export function connect(): void {
@@ -56,7 +56,7 @@ export function connect(): void {
     onOpen() {
       open = true;
       held = [];
-      attempt(takeSnapshot());
+      orToast(takeSnapshot());
     },
     onMessage: (message) => client.receive(message),
     onClose() {

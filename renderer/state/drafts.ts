@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { useApp } from './app-store.ts';
 import { call } from './connection.ts';
-import { attempt } from './toasts.ts';
+import { orToast } from './toasts.ts';
 
 /** Unsent text by conversation. Once the window has a draft, its copy is the truth and the store follows. */
 export const useDrafts = create<Record<string, string>>(() => ({}));
@@ -9,7 +9,7 @@ export const useDrafts = create<Record<string, string>>(() => ({}));
 export function setDraft(conversationId: string, text: string): void {
   useDrafts.setState({ [conversationId]: text });
   // Saved on every change: a delay would be a moment in which quitting loses text.
-  if (useApp.getState().connected) attempt(call('conversation.saveDraft', { conversationId, text }));
+  if (useApp.getState().connected) orToast(call('conversation.saveDraft', { conversationId, text }));
 }
 
 export function adoptDraft(conversationId: string, stored: string): void {

@@ -3,7 +3,7 @@ import { useApp } from './app-store.ts';
 import { newConversation } from './chat-store.ts';
 import { call } from './connection.ts';
 import { focusNextPane } from './focus.ts';
-import { attempt } from './toasts.ts';
+import { orToast } from './toasts.ts';
 import {
   showDialog,
   showRun,
@@ -21,7 +21,7 @@ async function pickFolder(): Promise<void> {
 }
 
 const ANYWHERE: Partial<Record<ActionId, () => void>> = {
-  'project.open': () => attempt(pickFolder()),
+  'project.open': () => orToast(pickFolder()),
   'help.open': () => showDialog('help'),
 };
 

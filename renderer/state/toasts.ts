@@ -25,6 +25,6 @@ export function showToast(text: string, tone: Toast['tone'] = 'success'): void {
 }
 
 /** Lets work go on by itself, and shows its refusal if there is one. */
-export function attempt(work: Promise<unknown>): void {
+export function orToast(work: Promise<unknown>): void {
   work.catch((error: unknown) => showToast(messageOf(error), 'error'));
 }

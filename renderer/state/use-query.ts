@@ -1,25 +1,49 @@
-import { useEffect, useEffectEvent, useState } from 'react';
-import { messageOf } from '../../shared/problem.ts';
+import { useEffect, useState } from 'react';
+import { messageOf, Problem } from '../../shared/problem.ts';
+import type { CommandInput, CommandName, CommandOutput } from '../../shared/protocol/commands.ts';
+import { useApp } from './app-store.ts';
+import { call } from './connection.ts';
 
-interface Answer<Value> {
-  value?: Value;
+/** The rest between two answers to the same question. */
+const REFRESH_DELAY_MS = 150;
+
+interface Answer<Output> {
+  data?: Output;
   error?: string;
 }
 
-/** Loads again whenever `key` changes. The last answer stays meanwhile, and a slow old one never replaces a newer. */
-export function useQuery<Value>(key: string, load: () => Promise<Value>): Answer<Value> & { reload: () => void } {
-  const [answer, setAnswer] = useState<Answer<Value>>({});
-  const [reloads, setReloads] = useState(0);
-  const start = useEffectEvent(load);
+/**
+ * Asks the engine, and asks again when the input or `version` changes or the connection is back. The last answer
+ * stays meanwhile. One request is out at a time, so a `version` that changes with every batch can't flood the engine.
+ * With a `null` input there is nothing to ask, and no answer.
+ */
+export function useQuery<Name extends CommandName>(
+  name: Name,
+  input: CommandInput<Name> | null,
+  version?: unknown,
+): Answer<CommandOutput<Name>> & { current: boolean } {
+  const key = JSON.stringify(input);
+  const connected = useApp((state) => state.connected);
+  const [asked, setAsked] = useState({ key, input, version, connected, delayMs: 0 });
+  const [answer, setAnswer] = useState<Answer<CommandOutput<Name>> & { to?: typeof asked }>({});
+  const changed = asked.key !== key || asked.version !== version || asked.connected !== connected;
+  if (changed && answer.to === asked) {
+    setAsked({ key, input, version, connected, delayMs: asked.key === key ? REFRESH_DELAY_MS : 0 });
+  }
+
   useEffect(() => {
-    let current = true;
-    start().then(
-      (value) => current && setAnswer({ value }),
-      (error: unknown) => current && setAnswer({ error: messageOf(error) }),
-    );
-    return () => {
-      current = false;
-    };
-  }, [key, reloads]);
-  return { ...answer, reload: () => setReloads((count) => count + 1) };
+    const timer = setTimeout(() => {
+      if (asked.input === null) return setAnswer({ to: asked });
+      call(name, asked.input).then(
+        (data) => setAnswer({ data, to: asked }),
+        (error: unknown) => {
+          const lost = error instanceof Problem && error.code === 'disconnected';
+          setAnswer((last) => ({ ...(lost ? last : { error: messageOf(error) }), to: asked }));
+        },
+      );
+    }, asked.delayMs);
+    return () => clearTimeout(timer);
+  }, [name, asked]);
+
+  return { data: answer.data, error: answer.error, current: !changed && answer.to === asked };
 }

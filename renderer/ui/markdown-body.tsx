@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
+
+import ReactMarkdown, { type Components } from 'react-markdown';
 
 function OutsideLink({ href, children }: { href?: string; children?: ReactNode }) {
   if (!href || !/^https?:\/\//i.test(href)) return <span>{children}</span>;

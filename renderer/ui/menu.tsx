@@ -3,12 +3,20 @@ import type { LucideIcon } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
 import styles from './menu.module.css';
 
-export function Menu({ trigger, children }: { trigger: ReactElement; children: ReactNode }) {
+interface MenuProps {
+  trigger: ReactElement;
+  align?: 'start' | 'end';
+  /** The landmark that the open menu belongs to. */
+  container?: HTMLElement | null;
+  children: ReactNode;
+}
+
+export function Menu({ trigger, align = 'start', container, children }: MenuProps) {
   return (
     <Base.Root>
       <Base.Trigger render={trigger} />
-      <Base.Portal>
-        <Base.Positioner sideOffset={4} align="start">
+      <Base.Portal container={container}>
+        <Base.Positioner className={styles.layer} positionMethod="fixed" sideOffset={4} align={align}>
           <Base.Popup className={styles.popup}>{children}</Base.Popup>
         </Base.Positioner>
       </Base.Portal>
@@ -17,16 +25,21 @@ export function Menu({ trigger, children }: { trigger: ReactElement; children: R
 }
 
 interface MenuItemProps {
-  icon: LucideIcon;
+  icon?: LucideIcon;
+  disabled?: boolean;
   onClick: () => void;
   children: ReactNode;
 }
 
-export function MenuItem({ icon: Icon, onClick, children }: MenuItemProps) {
+export function MenuItem({ icon: Icon, children, ...item }: MenuItemProps) {
   return (
-    <Base.Item className={styles.item} onClick={onClick}>
-      <Icon size={16} aria-hidden />
+    <Base.Item className={styles.item} {...item}>
+      {Icon && <Icon size={16} aria-hidden />}
       {children}
     </Base.Item>
   );
+}
+
+export function MenuSeparator() {
+  return <Base.Separator className={styles.separator} />;
 }

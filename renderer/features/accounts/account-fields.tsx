@@ -1,4 +1,4 @@
-import { ALIAS_LABELS, type Alias } from '../../ui/choice-label.ts';
+import { type Alias, ALIAS_LABELS } from '../../ui/choice-label.ts';
 import { Check, Field, FieldRow, TextField } from '../../ui/field.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Hint } from '../../ui/text.tsx';

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import type { AccountRow } from '../../../shared/protocol/account.ts';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { showDialog } from '../../state/view-store.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { ConfirmDialog } from '../../ui/confirm-dialog.tsx';
@@ -26,7 +26,7 @@ function AccountLine({ account }: { account: AccountRow }) {
       {chosen ? (
         <Badge>In use</Badge>
       ) : (
-        <Button aria-label={`Use ${name}`} onClick={() => attempt(call('account.choose', { name }))}>
+        <Button aria-label={`Use ${name}`} onClick={() => orToast(call('account.choose', { name }))}>
           Use
         </Button>
       )}
@@ -48,7 +48,7 @@ function AccountLine({ account }: { account: AccountRow }) {
           title={`Remove ${name}?`}
           verb="Remove"
           onClose={close}
-          onConfirm={() => attempt(call('account.remove', { name }))}
+          onConfirm={() => orToast(call('account.remove', { name }))}
         >
           Its key is deleted from this machine. Runs that use it can’t go on until it is added again.
         </ConfirmDialog>

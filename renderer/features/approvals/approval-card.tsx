@@ -1,14 +1,13 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
-import { useEffect, useState, type MouseEvent } from 'react';
+import { type MouseEvent, useEffect, useState } from 'react';
 import { countOf } from '../../../shared/format.ts';
 import type { ApprovalAnswer, ApprovalGroup, ApprovalRequest } from '../../../shared/protocol/approval.ts';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 import { useSubmit } from '../../state/use-submit.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Refusal } from '../../ui/notice.tsx';
 import styles from './approval.module.css';
-
 import { revealHidden } from './exact-lines.ts';
 import { ExactText } from './exact-text.tsx';
 
@@ -73,7 +72,6 @@ function Answers({ group: { requests, rules }, onAnswer }: { group: ApprovalGrou
   const answerWith = (answer: ApprovalAnswer) => (event: MouseEvent) => event.detail < 2 && onAnswer(answer);
   return (
     <>
-      {' '}
       <fieldset className={styles.answers} disabled={!armed} aria-label="Answer">
         <Button variant="primary" title={`Allow ${countOf(requests.length, 'request')}`} onClick={answerWith('once')}>
           Once
@@ -124,11 +122,7 @@ export function ApprovalCard({ group, onAnswered }: { group: ApprovalGroup; onAn
         <span>{[runName, requests.length > 1 && countOf(requests.length, 'request')].filter(Boolean).join(' · ')}</span>
       </p>
       <Requests requests={requests} />
-      {error && (
-        <Notice tone="error" alert>
-          {error}
-        </Notice>
-      )}
+      <Refusal error={error} />
       <input
         type="text"
         aria-label="Comment for the model"

@@ -2,7 +2,7 @@ import { Check, CircleDashed, RotateCw, X } from 'lucide-react';
 import { memo } from 'react';
 import type { ChatContent, ChatItem } from '../../../shared/protocol/conversation.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { showSettings } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
@@ -39,7 +39,7 @@ function NoticeItem({ notice: { level, text, action }, conversationId, last }: N
   const actions = last && action && (
     <>
       {action === 'accounts' && <Button onClick={() => showSettings('accounts')}>Open accounts</Button>}
-      <Button icon={RotateCw} onClick={() => attempt(call('conversation.retry', { conversationId }))}>
+      <Button icon={RotateCw} onClick={() => orToast(call('conversation.retry', { conversationId }))}>
         Try again
       </Button>
     </>

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { type StickToBottomInstance, useStickToBottom } from 'use-stick-to-bottom';
 import { loadEarlier, useChat, useConversation, useNeedsUser } from '../../state/chat-store.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { useView } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
@@ -37,7 +37,7 @@ function Items({ conversationId, scroller }: { conversationId: string; scroller:
   return (
     <>
       {(more || shown.length < items.length) && (
-        <Button className={styles.earlier} onClick={() => attempt(showEarlier())}>
+        <Button className={styles.earlier} onClick={() => orToast(showEarlier())}>
           Show earlier
         </Button>
       )}

@@ -6,7 +6,7 @@ import { useConversation } from '../../state/chat-store.ts';
 import { useConfig } from '../../state/config-store.ts';
 import { call } from '../../state/connection.ts';
 import { prependDraft, setDraft, useDrafts } from '../../state/drafts.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { showRun, useView } from '../../state/view-store.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { OptionList, useOptionCursor } from '../../ui/option-list.tsx';
@@ -114,7 +114,7 @@ export function Composer({ conversationId, onSent }: { conversationId: string; o
   const completions = useCompletions(conversationId, text);
   const keyword = useKeyword(text);
   const { send, refusal } = useSend(conversationId, text);
-  const interrupt = () => attempt(call('conversation.interrupt', { conversationId }));
+  const interrupt = () => orToast(call('conversation.interrupt', { conversationId }));
 
   function submit(): void {
     if (!text.trim() || !connected) return;

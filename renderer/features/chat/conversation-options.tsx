@@ -4,7 +4,7 @@ import type { ConversationOptions as Options } from '../../../shared/protocol/co
 import { useApp } from '../../state/app-store.ts';
 import { useConversation } from '../../state/chat-store.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { Button } from '../../ui/button.tsx';
 import { choiceLabel, choicesOf, EFFORT_LABELS, MODE_LABELS } from '../../ui/choice-label.ts';
 import { ModelSelect } from '../accounts/model-select.tsx';
@@ -18,7 +18,7 @@ export const ConversationOptions = memo(function ConversationOptions() {
   const workflowsEnabled = useApp((state) => state.project?.workflowsEnabled);
   if (!row) return null;
   const configure = (change: Partial<Options>) =>
-    attempt(call('conversation.configure', { conversationId: row.id, ...change }));
+    orToast(call('conversation.configure', { conversationId: row.id, ...change }));
   return (
     <div className={styles.options}>
       <ModelSelect label="Model" value={row.model} onChange={(model) => model && configure({ model })} />

@@ -3,7 +3,7 @@ import { memo, useState } from 'react';
 import type { ConversationRow } from '../../../shared/protocol/conversation.ts';
 import { openConversation, useNeedsUser } from '../../state/chat-store.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { useSubmit } from '../../state/use-submit.ts';
 import { useView } from '../../state/view-store.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -51,7 +51,7 @@ export const ConversationLine = memo(function ConversationLine({ row }: { row: C
   const [dialog, setDialog] = useState<'rename' | 'delete' | null>(null);
   const title = row.title || 'New conversation';
   const close = () => setDialog(null);
-  const remove = () => attempt(call('conversation.delete', { conversationId: row.id }));
+  const remove = () => orToast(call('conversation.delete', { conversationId: row.id }));
   return (
     <li className={styles.line}>
       <button

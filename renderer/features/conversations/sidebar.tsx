@@ -4,7 +4,7 @@ import { useApp } from '../../state/app-store.ts';
 import { newConversation } from '../../state/chat-store.ts';
 import { call } from '../../state/connection.ts';
 import { perform } from '../../state/perform.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { showScreen, showSettings, useView } from '../../state/view-store.ts';
 import { IconButton } from '../../ui/button.tsx';
@@ -29,7 +29,7 @@ function ProjectMenu() {
   return (
     <Menu trigger={trigger}>
       {others.map((path) => (
-        <MenuItem key={path} icon={Folder} onClick={() => attempt(call('project.open', { path }))}>
+        <MenuItem key={path} icon={Folder} onClick={() => orToast(call('project.open', { path }))}>
           <PathText path={path} />
         </MenuItem>
       ))}
@@ -43,8 +43,8 @@ function ProjectMenu() {
 function ConversationList({ text, onClear }: { text: string; onClear: () => void }) {
   const all = useApp((state) => state.conversations);
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const found = useQuery(text, async () => (text ? call('conversation.search', { text }) : undefined));
-  const foundIds = text && found.value && new Set(found.value.map(({ id }) => id));
+  const found = useQuery('conversation.search', text ? { text } : null);
+  const foundIds = text && found.data && new Set(found.data.map(({ id }) => id));
   const rows = foundIds ? all.filter(({ id }) => foundIds.has(id)) : all;
   return (
     <div className={styles.list}>

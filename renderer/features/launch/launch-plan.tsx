@@ -2,7 +2,7 @@ import { TriangleAlert } from 'lucide-react';
 import { countOf, formatTokens, formatUsd } from '../../../shared/format.ts';
 import type { LaunchCard, PhaseForecast } from '../../../shared/protocol/launch.ts';
 import type { ModelChoice } from '../../../shared/protocol/model.ts';
-
+import { previewText } from '../../../shared/run-text.ts';
 import { PathText } from '../../ui/text.tsx';
 import { ModelSelect } from '../accounts/model-select.tsx';
 import styles from './launch.module.css';
@@ -24,7 +24,7 @@ function PhaseLine({ card, phase, onModels }: PhaseProps & { phase: PhaseForecas
   return (
     <tr>
       <th scope="row">
-        {phase.title || 'Agents'}
+        {phase.title}
         {phase.detail && <small>{phase.detail}</small>}
       </th>
       <td className={styles.count}>{phase.count}</td>
@@ -84,9 +84,7 @@ export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }
         <small>A workflow can use many more tokens than a conversation. {forecast.basis}</small>
       </>
     ),
-    Relaunch:
-      relaunch &&
-      `${relaunch.reused} reused, ${relaunch.atLeast ? 'at least ' : ''}${relaunch.again} ${relaunch.again === 1 ? 'runs' : 'run'} again`,
+    Relaunch: relaunch && previewText(relaunch),
     'Paid by': forecast.accounts.join(', '),
     Arguments: args !== null && <pre tabIndex={0}>{args.replace(/\p{Cf}/gu, escaped)}</pre>,
     File: file && <PathText path={file.path} />,

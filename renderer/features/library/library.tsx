@@ -3,7 +3,7 @@ import { useState } from 'react';
 import type { WorkflowRow } from '../../../shared/protocol/workflow.ts';
 import { useApp } from '../../state/app-store.ts';
 import { loadConfig, useConfig } from '../../state/config-store.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { choiceLabel } from '../../ui/choice-label.ts';
 import { Notice } from '../../ui/notice.tsx';
@@ -64,7 +64,7 @@ export function Library() {
           value={filter}
           onChange={({ target }) => setFilter(target.value)}
         />
-        <IconButton label="Reload" icon={RotateCw} onClick={() => attempt(loadConfig())} />
+        <IconButton label="Reload" icon={RotateCw} onClick={() => orToast(loadConfig())} />
       </div>
       {SOURCES.map((source) => (
         <Group

@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { Problem } from '../../../shared/problem.ts';
 import { loadConfig } from '../../state/config-store.ts';
 import { call } from '../../state/connection.ts';
-import { attempt, showToast } from '../../state/toasts.ts';
+import { orToast, showToast } from '../../state/toasts.ts';
 import { useSubmit } from '../../state/use-submit.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog, DialogActions } from '../../ui/dialog.tsx';
@@ -30,7 +30,7 @@ function SaveForm({ script, onClose }: SaveProps) {
     try {
       const { name } = await call('workflow.save', { script, to, overwrite });
       showToast(`Saved. Run it with /${name}`);
-      attempt(loadConfig());
+      orToast(loadConfig());
       onClose();
     } catch (cause) {
       if (!(cause instanceof Problem) || cause.code !== 'exists') throw cause;

@@ -3,15 +3,15 @@ import { formatCost } from '../../../shared/format.ts';
 import type { WorkflowRow } from '../../../shared/protocol/workflow.ts';
 import { runStatusText } from '../../../shared/run-text.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { fillComposer, showRun } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { formatWhen } from '../../ui/format-when.ts';
+import { formatMoment } from '../../ui/format-moment.ts';
 import { Notice } from '../../ui/notice.tsx';
-import { ScriptEditor } from '../../ui/script-editor.tsx';
 import { Hint, PathText } from '../../ui/text.tsx';
+import { ScriptEditor } from '../script/script-editor.tsx';
 import styles from './library.module.css';
 import { RunForm } from './run-form.tsx';
 import { errorText } from './workflow-line.tsx';
@@ -19,7 +19,7 @@ import { errorText } from './workflow-line.tsx';
 const MAX_PAST_RUNS = 5;
 
 function PastRuns({ name, onClose }: { name: string; onClose: () => void }) {
-  const { value: runs, error } = useQuery(name, () => call('run.search', { workflow: name }));
+  const { data: runs, error } = useQuery('run.search', { workflow: name });
   function show(runId: string): void {
     onClose();
     showRun(runId);
@@ -30,7 +30,7 @@ function PastRuns({ name, onClose }: { name: string; onClose: () => void }) {
       {!runs?.length && <Hint>{error ?? 'None in this project yet.'}</Hint>}
       {runs?.slice(0, MAX_PAST_RUNS).map((run) => (
         <button key={run.id} type="button" className={styles.pastRun} onClick={() => show(run.id)}>
-          <span>{runStatusText(run)}</span> <small>{formatWhen(run.createdAt)}</small>{' '}
+          <span>{runStatusText(run)}</span> <small>{formatMoment(run.createdAt)}</small>{' '}
           <small>{formatCost(run.usage)}</small>
         </button>
       ))}
@@ -39,7 +39,7 @@ function PastRuns({ name, onClose }: { name: string; onClose: () => void }) {
 }
 
 function Script({ row }: { row: WorkflowRow }) {
-  const { value: script, error } = useQuery(JSON.stringify(row), () => call('workflow.read', { path: row.path }));
+  const { data: script, error } = useQuery('workflow.read', { path: row.path }, row);
   return (
     <div className={styles.script}>
       {error ? (
@@ -50,7 +50,7 @@ function Script({ row }: { row: WorkflowRow }) {
       <div className={styles.file}>
         <PathText path={row.path} />
         {row.source !== 'bundled' && (
-          <Button variant="quiet" icon={ExternalLink} onClick={() => attempt(call('file.edit', { path: row.path }))}>
+          <Button variant="quiet" icon={ExternalLink} onClick={() => orToast(call('file.edit', { path: row.path }))}>
             Open in my editor
           </Button>
         )}

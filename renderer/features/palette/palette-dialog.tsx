@@ -10,8 +10,8 @@ import { Dialog } from '../../ui/dialog.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import { type Option, OptionList, useOptionCursor } from '../../ui/option-list.tsx';
 import { Hint } from '../../ui/text.tsx';
-import { enterRun } from '../tasks/navigation.ts';
-import { runPaneAction } from '../tasks/pane-actions.ts';
+import { enterRun } from '../tasks/store/navigation.ts';
+import { runPaneAction } from '../tasks/store/pane-actions.ts';
 
 interface Entry extends Option {
   run: () => void;

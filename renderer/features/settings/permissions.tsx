@@ -1,9 +1,10 @@
+import { useState } from 'react';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { useQuery } from '../../state/use-query.ts';
 import { Button } from '../../ui/button.tsx';
-import { formatWhen } from '../../ui/format-when.ts';
+import { formatMoment } from '../../ui/format-moment.ts';
 import { Row, Rows, Section } from '../../ui/page.tsx';
 import { Hint, PathText } from '../../ui/text.tsx';
 
@@ -12,7 +13,7 @@ export function Trust() {
   if (!project) return null;
   const { trusted, awaitingTrust, path } = project;
   const toggle = (
-    <Button onClick={() => attempt(call('project.trust', { trusted: !trusted }))}>
+    <Button onClick={() => orToast(call('project.trust', { trusted: !trusted }))}>
       {trusted ? 'Stop trusting' : 'Trust this folder'}
     </Button>
   );
@@ -44,8 +45,9 @@ export function Trust() {
 export function Grants() {
   // An answered request may have added a grant.
   const waiting = useApp(({ approvals, launches }) => `${approvals.length} ${launches.length}`);
-  const { value: grants, error, reload } = useQuery(waiting, () => call('grant.list', {}));
-  const revoke = (id: number) => attempt(call('grant.revoke', { id }).then(reload));
+  const [revoked, setRevoked] = useState(0);
+  const { data: grants, error } = useQuery('grant.list', {}, `${waiting} ${revoked}`);
+  const revoke = (id: number) => orToast(call('grant.revoke', { id }).then(() => setRevoked((count) => count + 1)));
   return (
     <Section title="Grants" help="What you approved with Always in this project.">
       <Rows>
@@ -60,7 +62,7 @@ export function Grants() {
           >
             {kind === 'rule' ? <code>{label}</code> : <strong>{label}</strong>}
             <Hint>
-              {kind === 'rule' ? 'Rule' : 'Workflow, as its script was then'} · {formatWhen(at)}
+              {kind === 'rule' ? 'Rule' : 'Workflow, as its script was then'} · {formatMoment(at)}
             </Hint>
           </Row>
         ))}

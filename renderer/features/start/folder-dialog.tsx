@@ -15,7 +15,7 @@ const close = () => showDialog(null);
 function FolderForm() {
   /** `null` until the user types or browses, when it is the home folder. */
   const [typed, setTyped] = useState<string | null>(null);
-  const { value: listing } = useQuery(typed ?? '', () => call('folder.list', { path: typed?.trim() || undefined }));
+  const { data: listing } = useQuery('folder.list', { path: typed?.trim() || undefined });
   const { busy, error, submit } = useSubmit();
   const path = typed ?? listing?.path ?? '';
   const up = listing?.parent ? [{ name: 'Parent folder', path: listing.parent }] : [];

@@ -1,7 +1,7 @@
 import { FilePen, GitPullRequest, KeyRound, type LucideIcon, Play, ScanSearch } from 'lucide-react';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { fillComposer, showDialog } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -44,7 +44,7 @@ function Offer({ icon: Icon, title, text, onClick }: OfferProps) {
 }
 
 function WithoutModel({ conversationId }: { conversationId: string }) {
-  const rehearse = () => attempt(call('launch.start', { conversationId, name: 'audit-folder', rehearse: true }));
+  const rehearse = () => orToast(call('launch.start', { conversationId, name: 'audit-folder', rehearse: true }));
   return (
     <>
       <h2>No model is connected yet</h2>

@@ -2,7 +2,7 @@ import { Folder, FolderOpen } from 'lucide-react';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 import { perform } from '../../state/perform.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { Button } from '../../ui/button.tsx';
 import mark from '../../ui/mark.svg';
 import { PathText } from '../../ui/text.tsx';
@@ -26,7 +26,7 @@ export function Welcome() {
           <ul className={styles.folders} aria-label="Recent projects">
             {recent.map((path) => (
               <li key={path}>
-                <button type="button" onClick={() => attempt(call('project.open', { path }))}>
+                <button type="button" onClick={() => orToast(call('project.open', { path }))}>
                   <Folder size={16} aria-hidden />
                   <PathText path={path} />
                 </button>

@@ -1,24 +1,43 @@
 import { useEffect, useState } from 'react';
-import { runStatusText, isLive } from '../../../shared/run-text.ts';
+import type { RunRow } from '../../../shared/protocol/run.ts';
+import { isLive, runStatusText } from '../../../shared/run-text.ts';
 import { useApp } from '../../state/app-store.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { Button } from '../../ui/button.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
+import { Hint } from '../../ui/text.tsx';
 import { currentPhase } from './announcements.ts';
-import { CountsBar } from './counts-bar.tsx';
-import { enterRun } from './navigation.ts';
-import { showRunDialog } from './pane-store.ts';
-import { findRuns } from './past-runs.ts';
-import { ResultPreview } from './result-tab.tsx';
+import { Result, useReport } from './detail/result.tsx';
 import styles from './run-card.module.css';
-import { RunFacts } from './run-facts.tsx';
-import { runMark } from './state-text.ts';
-import { StatusIcon } from './status-icon.tsx';
+import { CountsBar } from './status/counts-bar.tsx';
+import { RunFacts } from './status/run-facts.tsx';
+import { runMark } from './status/state-text.ts';
+import { StatusIcon } from './status/status-icon.tsx';
+import { enterRun } from './store/navigation.ts';
+import { showRunDialog } from './store/pane-store.ts';
+import { findRuns } from './store/past-runs.ts';
 
 /** An old conversation's run may be older than those in the snapshot. */
 function MissingRun({ runId }: { runId: string }) {
   const [searched, setSearched] = useState(false);
-  useEffect(() => attempt(findRuns(runId, 1).then(() => setSearched(true))), [runId]);
+  useEffect(() => orToast(findRuns(runId, 1).then(() => setSearched(true))), [runId]);
   return <p className={styles.missing}>{searched ? 'This run was deleted.' : 'Loading the run…'}</p>;
+}
+
+function LoadedResult({ run }: { run: RunRow }) {
+  const { data: report, error } = useReport(run);
+  return report ? <Result result={report.result} /> : <Hint>{error ?? 'Loading…'}</Hint>;
+}
+
+/** Folded at first: the model's answer, which follows the card, is what the user asked for. */
+function ResultPreview({ run }: { run: RunRow }) {
+  return (
+    <div className={styles.result}>
+      <Disclosure summary={<span>{run.rehearsal ? 'Placeholder answers: not a real result' : 'Result'}</span>}>
+        <LoadedResult run={run} />
+      </Disclosure>
+    </div>
+  );
 }
 
 /** A run in the chat: one card, updated in place, and then the result. */

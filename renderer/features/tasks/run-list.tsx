@@ -1,19 +1,20 @@
-import { memo, useEffect, useState, type KeyboardEvent } from 'react';
+import { type KeyboardEvent, memo, useEffect, useState } from 'react';
 import type { RunRow } from '../../../shared/protocol/run.ts';
 import { isLive, runStatusText } from '../../../shared/run-text.ts';
 import { useApp } from '../../state/app-store.ts';
-import { attempt } from '../../state/toasts.ts';
+import { orToast } from '../../state/toasts.ts';
 import { fillComposer, useView } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
-import { CountsBar } from './counts-bar.tsx';
+import { formatMoment } from '../../ui/format-moment.ts';
 import { Empty } from './empty.tsx';
-import { holdRows } from './hold-rows.ts';
-import { enterRun } from './navigation.ts';
-import { findRuns } from './past-runs.ts';
-import { RunFacts } from './run-facts.tsx';
 import styles from './run-list.module.css';
-import { formatMoment, runMark } from './state-text.ts';
-import { StatusIcon } from './status-icon.tsx';
+import { CountsBar } from './status/counts-bar.tsx';
+import { RunFacts } from './status/run-facts.tsx';
+import { runMark } from './status/state-text.ts';
+import { StatusIcon } from './status/status-icon.tsx';
+import { holdRows } from './store/hold-rows.ts';
+import { enterRun } from './store/navigation.ts';
+import { findRuns } from './store/past-runs.ts';
 
 const EXAMPLE = 'Use a workflow to check every source file for error handling that hides failures';
 const PAGE_SIZE = 20;
@@ -63,7 +64,7 @@ function useListedRuns(text: string) {
     const search = new AbortController();
     const show = (rows: RunRow[]) =>
       search.signal.aborted || setFound({ text, ids: new Set(rows.map(({ id }) => id)) });
-    attempt(findRuns(text, wanted + 1, search.signal).then(show));
+    orToast(findRuns(text, wanted + 1, search.signal).then(show));
     return () => search.abort();
   }, [text, wanted, projectPath]);
 

@@ -1,5 +1,5 @@
 import { ChevronLeft, Maximize2, Minimize2, X } from 'lucide-react';
-import { useRef, type KeyboardEvent } from 'react';
+import { type KeyboardEvent, useRef } from 'react';
 import { actionList } from '../../../shared/actions.ts';
 import { formatCost, formatUsd } from '../../../shared/format.ts';
 import { totalTokens } from '../../../shared/usage.ts';
@@ -8,11 +8,11 @@ import { toggleMaximised, togglePane, useView } from '../../state/view-store.ts'
 import { IconButton } from '../../ui/button.tsx';
 import { ApprovalInbox } from '../approvals/approval-inbox.tsx';
 import { Empty } from './empty.tsx';
-import { PANE_ID, showAllRuns } from './navigation.ts';
-import { runPaneAction } from './pane-actions.ts';
 import styles from './pane.module.css';
 import { RunList } from './run-list.tsx';
-import { RunView } from './run-view.tsx';
+import { RunView } from './run/run-view.tsx';
+import { PANE_ID, showAllRuns } from './store/navigation.ts';
+import { runPaneAction } from './store/pane-actions.ts';
 import { useKeptFocus } from './use-kept-focus.ts';
 
 function onKeyDown(event: KeyboardEvent<HTMLElement>): void {

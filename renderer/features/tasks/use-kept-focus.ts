@@ -1,5 +1,5 @@
-import { useEffect, type RefObject } from 'react';
-import { focusFirst } from './navigation.ts';
+import { type RefObject, useEffect } from 'react';
+import { focusFirst } from './store/navigation.ts';
 
 /** Controls come and go as a run moves on. When the focused one goes, the focus stays in the pane, and so do its keys. */
 export function useKeptFocus(pane: RefObject<HTMLElement | null>): void {

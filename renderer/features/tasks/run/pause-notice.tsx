@@ -1,0 +1,99 @@
+import { useState } from 'react';
+import type { ModelChoice, Pause } from '../../../../shared/protocol/model.ts';
+import type { Resume, RunRow } from '../../../../shared/protocol/run.ts';
+import { finishedCount } from '../../../../shared/run-text.ts';
+import { call } from '../../../state/connection.ts';
+import { orToast } from '../../../state/toasts.ts';
+import { showSettings } from '../../../state/view-store.ts';
+import { Button } from '../../../ui/button.tsx';
+import { TextField } from '../../../ui/field.tsx';
+import { formatMoment } from '../../../ui/format-moment.ts';
+import { Notice } from '../../../ui/notice.tsx';
+import { ModelSelect } from '../../accounts/model-select.tsx';
+import { stopRun } from '../store/pane-actions.ts';
+import styles from './run-view.module.css';
+
+/** Room above the projection, so that the same run isn't held again at once. */
+const CAP_HEADROOM = 1.25;
+
+function CapChoices({ run, pause }: { run: RunRow; pause: Pause }) {
+  const [cap, setCap] = useState(() => String(Math.ceil(Math.max(run.projectedUsd ?? 0, run.capUsd) * CAP_HEADROOM)));
+  const [model, setModel] = useState<ModelChoice | null>({ model: 'haiku' });
+  const phase =
+    pause.phase ?? run.phases.find(({ counts }) => finishedCount(counts) + counts.stopped < counts.total)?.title;
+  const resume = (change: Omit<Resume, 'runId'>) => orToast(call('run.resume', { runId: run.id, ...change }));
+  return (
+    <div className={styles.choices}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          resume({ capUsd: Number(cap) });
+        }}
+      >
+        <TextField
+          label="New cap in dollars"
+          type="number"
+          required
+          min={run.capUsd}
+          step="any"
+          value={cap}
+          onChange={setCap}
+        />
+        <Button type="submit" variant="primary">
+          Raise the cap
+        </Button>
+      </form>
+      <div>
+        <label>
+          Model for the rest
+          <ModelSelect label="Model for the rest" value={model} onChange={setModel} />
+        </label>
+        <Button disabled={!model} onClick={() => model && resume({ model })}>
+          Use this model
+        </Button>
+      </div>
+      <p>
+        {phase !== undefined && (
+          <Button
+            title="The run goes on to its report, which is marked as partial"
+            onClick={() => resume({ skipPhase: phase })}
+          >
+            Skip the rest of {phase}
+          </Button>
+        )}
+        <Button onClick={() => stopRun(run)}>Stop here</Button>
+      </p>
+    </div>
+  );
+}
+
+export function PauseNotice({ run, pause }: { run: RunRow; pause: Pause }) {
+  switch (pause.kind) {
+    case 'user':
+      return <Notice tone="info">You paused this run at {formatMoment(pause.at)}. Agents keep their work.</Notice>;
+    case 'runCap':
+    case 'hold':
+      return (
+        <div className={styles.hold}>
+          <Notice tone="warning">{pause.message}</Notice>
+          <CapChoices run={run} pause={pause} />
+        </div>
+      );
+    case 'dailyCap':
+      return (
+        <Notice tone="warning" actions={<Button onClick={() => showSettings('general')}>Open Settings</Button>}>
+          {pause.message}
+        </Notice>
+      );
+    case 'account':
+      return (
+        <Notice tone="error" actions={<Button onClick={() => showSettings('accounts')}>Open accounts</Button>}>
+          {pause.message}
+        </Notice>
+      );
+    case 'limit':
+    case 'outage':
+    case 'storage':
+      return <Notice tone="warning">{pause.message}</Notice>;
+  }
+}

@@ -1,0 +1,112 @@
+import { useState } from 'react';
+import type { RunRow } from '../../../../shared/protocol/run.ts';
+import { previewText } from '../../../../shared/run-text.ts';
+import { call } from '../../../state/connection.ts';
+import { useQuery } from '../../../state/use-query.ts';
+import { useSubmit } from '../../../state/use-submit.ts';
+import { Button } from '../../../ui/button.tsx';
+import { Dialog, DialogActions } from '../../../ui/dialog.tsx';
+import { Check, TextField } from '../../../ui/field.tsx';
+import { Notice, Refusal } from '../../../ui/notice.tsx';
+import { ScriptEditor } from '../../script/script-editor.tsx';
+import styles from '../detail/detail.module.css';
+import { useOpenRun } from '../store/open-run.ts';
+import type { RunDialog } from '../store/pane-store.ts';
+import { filterAgents } from '../store/tree-rows.ts';
+
+const MAX_MATCHES = 30;
+
+type Start = Extract<RunDialog, { kind: 'relaunch' }>;
+
+function ForcedAgents({ force, onChange }: { force: number[]; onChange: (force: number[]) => void }) {
+  const agents = useOpenRun((state) => state.agents);
+  const [text, setText] = useState('');
+  const matches = new Set(text.trim() ? filterAgents(agents, { show: 'all', text }).slice(0, MAX_MATCHES) : []);
+  const listed = agents.filter((agent) => force.includes(agent.id) || matches.has(agent));
+  return (
+    <>
+      <TextField
+        label="Agents to run again, although they finished"
+        placeholder="Find by label"
+        value={text}
+        onChange={setText}
+      />
+      {listed.length > 0 && (
+        <div className={styles.forced}>
+          {listed.map(({ id, label }) => (
+            <Check
+              key={id}
+              label={label}
+              checked={force.includes(id)}
+              onChange={(on) => onChange(on ? [...force, id] : force.filter((other) => other !== id))}
+            />
+          ))}
+        </div>
+      )}
+    </>
+  );
+}
+
+interface FormProps {
+  run: RunRow;
+  start: Start;
+  source: { script: string; onDisk: string | null };
+  onClose: () => void;
+}
+
+function RelaunchForm({ run, start, source, onClose }: FormProps) {
+  // An edit made in the user's own editor is taken up, as a diff, unless they asked only for some agents.
+  const editing = start.edit ?? (source.onDisk !== null && !start.retryFailed && !start.force);
+  const [script, setScript] = useState((editing && source.onDisk) || source.script);
+  const [force, setForce] = useState(start.force ?? []);
+  const { busy, error, submit } = useSubmit();
+  const relaunch = {
+    runId: run.id,
+    script: script === source.script ? undefined : script,
+    force,
+    retryFailed: start.retryFailed,
+  };
+  const preview = useQuery('run.preview', relaunch);
+  const ready = !busy && preview.current && preview.data !== undefined;
+  const send = () => submit(() => call('run.relaunch', relaunch).then(onClose));
+  const problem = error ?? preview.error;
+  return (
+    <>
+      {editing && (
+        <div className={styles.editor}>
+          <ScriptEditor value={script} onChange={setScript} original={source.script} markedLine={run.error?.line} />
+        </div>
+      )}
+      <ForcedAgents force={force} onChange={setForce} />
+      <Refusal error={problem} />
+      {!problem && (
+        <Notice tone="info">
+          <b>{preview.data ? previewText(preview.data) : 'Working out what can be reused…'}</b>
+          {'\n'}Reused results cost nothing. Files that agents changed are not rolled back.
+        </Notice>
+      )}
+      <DialogActions>
+        <Button onClick={onClose}>Cancel</Button>
+        <Button variant="primary" disabled={!ready} onClick={send}>
+          Relaunch
+        </Button>
+      </DialogActions>
+    </>
+  );
+}
+
+function RelaunchBody(props: Omit<FormProps, 'source'>) {
+  const { data: source, error } = useQuery('run.script', { runId: props.run.id });
+  return source ? <RelaunchForm {...props} source={source} /> : <Refusal error={error} />;
+}
+
+export function RelaunchDialog({ run, start, onClose }: { run: RunRow; start: Start | null; onClose: () => void }) {
+  const title = start?.retryFailed
+    ? `Retry what failed in ${run.name}`
+    : `${start?.edit ? 'Edit and relaunch' : 'Relaunch'} ${run.name}`;
+  return (
+    <Dialog open={start !== null} onClose={onClose} title={title} wide={start?.edit}>
+      {start && <RelaunchBody run={run} start={start} onClose={onClose} />}
+    </Dialog>
+  );
+}

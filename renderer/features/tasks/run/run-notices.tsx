@@ -1,0 +1,92 @@
+import { countOf, firstLine } from '../../../../shared/format.ts';
+import type { RunRow } from '../../../../shared/protocol/run.ts';
+import { groupFailures, previewText } from '../../../../shared/run-text.ts';
+import { useApp } from '../../../state/app-store.ts';
+import { useQuery } from '../../../state/use-query.ts';
+import { fillComposer } from '../../../state/view-store.ts';
+import { Button } from '../../../ui/button.tsx';
+import { formatMoment } from '../../../ui/format-moment.ts';
+import { Notice } from '../../../ui/notice.tsx';
+import { useReport } from '../detail/result.tsx';
+import { canRelaunch, canResume } from '../store/pane-actions.ts';
+import { showRunDialog, usePane } from '../store/pane-store.ts';
+import { PauseNotice } from './pause-notice.tsx';
+import styles from './run-view.module.css';
+
+function HaltedNotice({ run }: { run: RunRow }) {
+  const { data: preview } = useQuery('run.preview', { runId: run.id }, run.launch);
+  const interrupted = run.status === 'interrupted';
+  const remove = <Button onClick={() => showRunDialog({ kind: 'delete' })}>Delete</Button>;
+  return (
+    <Notice tone={interrupted ? 'warning' : 'info'} actions={interrupted && remove}>
+      {interrupted
+        ? 'The app closed before this run ended.'
+        : `Stopped${run.endedAt === null ? '' : ` at ${formatMoment(run.endedAt)}`}.`}{' '}
+      Finished work is kept.{preview && ` If you resume: ${previewText(preview)}.`}
+    </Notice>
+  );
+}
+
+function ErrorNotice({ run, error }: { run: RunRow; error: NonNullable<RunRow['error']> }) {
+  const where = error.line === undefined ? '' : ` at line ${error.line}`;
+  const request = `The run ${run.id} of ${run.name} failed${where}: ${firstLine(error.message, 400)}\nFix its script and resume that run.`;
+  const actions = (
+    <>
+      <Button onClick={() => usePane.setState({ tab: 'Script' })}>
+        {error.line === undefined ? 'Show script' : `Show line ${error.line}`}
+      </Button>
+      {!run.rehearsal && <Button onClick={() => fillComposer(request)}>Ask to fix</Button>}
+    </>
+  );
+  return (
+    <Notice tone="error" actions={actions}>
+      {run.rehearsal ? error.message : `The script failed${where}: ${error.message}`}
+    </Notice>
+  );
+}
+
+function FailureNotice({ run }: { run: RunRow }) {
+  const { data: report } = useReport(run);
+  const [commonest, ...others] = groupFailures(report?.failures ?? []).sort(
+    (a, b) => b.failures.length - a.failures.length,
+  );
+  const { failed, total } = run.counts;
+  const retry = <Button onClick={() => showRunDialog({ kind: 'relaunch', retryFailed: true })}>Retry failed</Button>;
+  return (
+    <Notice tone="warning" actions={retry}>
+      {failed > 0 && `${failed} of ${countOf(total, 'agent')} failed. `}
+      {run.failureCount > failed && `${countOf(run.failureCount - failed, 'item')} threw an error in the script. `}
+      {run.denialCount > 0 && `${countOf(run.denialCount, 'request')} denied. `}
+      {commonest && (
+        <span className={styles.cause} title={commonest.message}>
+          {others.length > 0 && 'Most often: '}
+          {firstLine(commonest.message)}
+        </span>
+      )}
+    </Notice>
+  );
+}
+
+/** Whatever the user should know or decide about the run, most pressing first. */
+export function RunNotices({ run }: { run: RunRow }) {
+  const connected = useApp((state) => state.connected);
+  return (
+    <fieldset className={styles.notices} disabled={!connected}>
+      {run.status === 'paused' && run.pause && <PauseNotice key={run.pause.at} run={run} pause={run.pause} />}
+      {run.status === 'running' && run.waitingUntil !== null && (
+        <Notice tone="warning">
+          A usage limit was reached. The run resumes by itself at {formatMoment(run.waitingUntil)}.
+        </Notice>
+      )}
+      {run.error && <ErrorNotice run={run} error={run.error} />}
+      {canRelaunch(run) && canResume(run) && <HaltedNotice run={run} />}
+      {canRelaunch(run) && run.failureCount + run.denialCount > 0 && <FailureNotice run={run} />}
+      {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
+      {run.rehearsal && (
+        <Notice tone="info">
+          A rehearsal on placeholder answers, with no model and no cost. This is not a real result.
+        </Notice>
+      )}
+    </fieldset>
+  );
+}

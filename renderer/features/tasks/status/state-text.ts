@@ -1,0 +1,88 @@
+import { formatDuration } from '../../../../shared/format.ts';
+import type { AgentRow } from '../../../../shared/protocol/agent.ts';
+import type { RunRow } from '../../../../shared/protocol/run.ts';
+import { isHeld, shortfalls } from '../../../../shared/run-text.ts';
+import { formatMoment } from '../../../ui/format-moment.ts';
+
+/** Each has its own shape and word, so that none relies on colour. */
+export const MARK_WORDS = {
+  queued: 'Queued',
+  running: 'Running',
+  approval: 'Needs you',
+  retrying: 'Retrying',
+  waiting: 'Waiting',
+  paused: 'Paused',
+  stopped: 'Stopped',
+  done: 'Done',
+  reused: 'Reused',
+  flagged: 'Done, with a doubt',
+  failed: 'Failed',
+  interrupted: 'Interrupted',
+  rehearsed: 'Rehearsed',
+} as const;
+export type Mark = keyof typeof MARK_WORDS;
+
+export type Tone = 'muted' | 'accent' | 'green' | 'amber' | 'red';
+
+export const MARK_TONES: Record<Mark, Tone> = {
+  queued: 'muted',
+  running: 'accent',
+  approval: 'amber',
+  retrying: 'amber',
+  waiting: 'amber',
+  paused: 'muted',
+  stopped: 'muted',
+  done: 'green',
+  reused: 'muted',
+  flagged: 'amber',
+  failed: 'red',
+  interrupted: 'amber',
+  rehearsed: 'muted',
+};
+
+const MAX_ATTEMPTS = 6;
+
+export function agentMark({ state }: AgentRow): Mark {
+  if (state.status !== 'done') return state.status;
+  if (state.flag) return 'flagged';
+  return state.reused ? 'reused' : 'done';
+}
+
+export function runMark(run: RunRow): Mark {
+  if (run.status === 'completed' && run.rehearsal) return 'rehearsed';
+  if (run.status === 'completed') return shortfalls(run).length > 0 ? 'flagged' : 'done';
+  if (run.status === 'paused') return isHeld(run) ? 'approval' : 'paused';
+  if (run.status !== 'running') return run.status;
+  if (run.counts.needApproval > 0) return 'approval';
+  return run.waitingUntil === null ? 'running' : 'waiting';
+}
+
+export function agentStateText({ state, attempt, endedAt }: AgentRow): string {
+  switch (state.status) {
+    case 'queued':
+      return 'Waiting for a slot';
+    case 'running':
+      return state.activity;
+    case 'approval':
+      return state.wants;
+    case 'retrying':
+      return attempt > 1
+        ? `Attempt ${attempt}${attempt > MAX_ATTEMPTS ? '' : ` of ${MAX_ATTEMPTS}`}: ${state.why}`
+        : state.why;
+    case 'waiting':
+      return state.until === null ? state.why : `Resumes at ${formatMoment(state.until)}: ${state.why}`;
+    case 'paused':
+      return 'Paused; its work is kept';
+    case 'stopped':
+      return endedAt === null ? state.why : `${state.why} (${formatMoment(endedAt)})`;
+    case 'done':
+      return state.flag ?? (state.reused ? 'Saved result' : state.summary);
+    case 'failed':
+      return state.message;
+  }
+}
+
+export function agentDuration(agent: AgentRow, now: number): string {
+  if (agent.startedAt === null) return '';
+  return formatDuration((agent.endedAt ?? Math.max(now, agent.activeAt ?? 0)) - agent.startedAt);
+}
