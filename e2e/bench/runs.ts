@@ -1,7 +1,9 @@
 // Runs of several shapes, each at two sizes ten times apart, through the command line and the window's protocol.
 // Usage: node e2e/bench/runs.ts [part of a shape's name]
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunRow } from '../../shared/protocol/run.ts';
 import type { FakeReply, FakeRequest } from '../fake-model/anthropic.ts';
-import { META } from '../hosts/test-client.ts';
+import { META, startWorkflow } from '../hosts/test-client.ts';
 import { benchWorkspace, runInWindow, show, throughCommand, throughWindow } from './parts/measure.ts';
 
 interface Shape {
@@ -71,6 +73,27 @@ if (wanted('replay')) {
     await throughCommand(workspace, ['resume', JSON.parse(stdout).runId]),
   );
   if (workspace.model.requests.length !== 1000) throw new Error('The replay asked the model again.');
+  await workspace.close();
+}
+
+if (wanted('steer')) {
+  const workspace = await benchWorkspace();
+  workspace.model.reply = ({ isChat }) => (isChat ? { text: 'ok' } : sleep(200, { text: 'ok' }));
+  const costs = await throughWindow(workspace, async (client) => {
+    const reach = async (passes: (run: RunRow) => boolean) => {
+      while (!client.runs().slice(-1).some(passes)) await sleep(20);
+    };
+    await startWorkflow(client, fanOut(10_000));
+    await reach(({ counts }) => counts.done >= 1000);
+    const runId = client.runs()[0]?.id ?? '';
+    await client.call('run.pause', { runId });
+    await reach(({ status }) => status === 'paused');
+    await client.call('run.open', { runId });
+    await client.call('run.resume', { runId });
+    await reach(({ launch, counts }) => launch === 2 && counts.done >= 3000);
+    await client.call('run.stop', { runId });
+  });
+  show('steer 10000 agents: pause, open, resume, stop', costs);
   await workspace.close();
 }
 

@@ -13,6 +13,8 @@ export interface FetchInit extends RequestInit {
 
 const KEEP_ALIVE = { keepAlive: true, timeout: 30_000 };
 const BODILESS_STATUSES = [204, 205, 304];
+/** Hundreds of events at once, as arrive when a reply has been waiting to be read. */
+const LARGE_CHUNK_BYTES = 8192;
 const paceReplies = createPace();
 
 /**
@@ -87,6 +89,7 @@ function toResponse(incoming: http.IncomingMessage): Response {
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await chunks.next();
+      if (!done && value.length > LARGE_CHUNK_BYTES) await paceReplies();
       if (done) controller.close();
       else controller.enqueue(value);
     },

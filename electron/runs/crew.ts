@@ -1,5 +1,4 @@
 import { firstLine } from '../../shared/format.ts';
-import type { AgentState } from '../../shared/protocol/agent.ts';
 import type { Pause } from '../../shared/protocol/model.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
 import { NO_USAGE } from '../../shared/usage.ts';
@@ -119,10 +118,11 @@ export class Crew {
     for (const agent of this.#unfinished.values()) agent[which]?.abort();
   }
 
-  /** Shows what became of the agents that the launch leaves unfinished. Their records stay open. */
-  leave(state: AgentState): void {
-    for (const { record } of this.#unfinished.values()) this.#context.board.setState(record, state);
+  /** Gives up the agents that the launch leaves unfinished. Their records stay open. */
+  leave(): AgentRecord[] {
+    const left = Array.from(this.#unfinished.values(), ({ record }) => record);
     this.#unfinished.clear();
+    return left;
   }
 
   async #work(agent: Agent): Promise<void> {

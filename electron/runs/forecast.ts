@@ -125,8 +125,7 @@ function price(ports: RunPorts, plan: LaunchPlan, casting: Casting, phases: Phas
   const accounts = new Set<string>();
   let priced = true;
   for (const { requests, growth } of phases) {
-    for (const request of requests) {
-      const { model } = casting.roleOf(request);
+    for (const [model, served] of Map.groupBy(requests, (request) => casting.roleOf(request).model)) {
       const rates = model && ports.models.priceOf(model, plan.project);
       if (model) accounts.add(model.account);
       if (!rates) priced = false;
@@ -134,9 +133,11 @@ function price(ports: RunPorts, plan: LaunchPlan, casting: Casting, phases: Phas
         ['low', 1],
         ['high', growth],
       ] as const) {
-        const used = withPrompt(yardstick[end], request.prompt);
-        tokens[end] += Math.round(sizeOf(used) * times);
-        usd[end] += rates ? usdOf(used, rates) * times : 0;
+        for (const { prompt } of served) {
+          const used = withPrompt(yardstick[end], prompt);
+          tokens[end] += Math.round(sizeOf(used) * times);
+          usd[end] += rates ? usdOf(used, rates) * times : 0;
+        }
       }
     }
   }

@@ -14,6 +14,7 @@ import { type Call, Playback } from './playback.ts';
 import type { RunPorts } from './ports.ts';
 import { rehearsalStop } from './rehearsal.ts';
 import { writeResultFile } from './run-files.ts';
+import { inSlices } from './slices.ts';
 import type { Terms } from './terms.ts';
 
 /** How often the pane's state is stored, and other processes' controls are read. */
@@ -45,6 +46,7 @@ export class Launch {
   readonly #listed = new Set<number>();
   readonly #warned = new Set<string>();
   #unstartedTimers: Call[] = [];
+  #enlisting = false;
   #pause: Pause | undefined;
   #ending: Ending | undefined;
 
@@ -63,7 +65,7 @@ export class Launch {
       casting,
       board: this.board,
       journal: this.#journal,
-      mayStart: () => !this.#playback.replaying && !this.#pause && !this.#ending,
+      mayStart: () => this.#mayStart(),
       onEnded: (call, outcome) => this.#deliver(call, outcome),
       onPause: (pause) => this.pause(pause),
       onFault: (error) => this.#fail(error),
@@ -120,7 +122,12 @@ export class Launch {
     }
     await Promise.all([this.#playback.halt(), this.crew.slots.drained()]);
     clearInterval(ticker);
-    return this.#settle(this.#ending ?? { status: 'interrupted' });
+    const ending = this.#ending ?? { status: 'interrupted' };
+    await inSlices(this.crew.leave(), (records) => {
+      for (const record of records) this.board.setState(record, LEFT_BEHIND[ending.status]);
+      this.#guard(() => this.board.save());
+    });
+    return this.#settle(ending);
   }
 
   #tick(): void {
@@ -128,7 +135,7 @@ export class Launch {
     this.board.save();
   }
 
-  #onStep({ calls, notes, cleared }: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): void {
+  async #onStep({ calls, notes, cleared }: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): Promise<void> {
     const { commit, calls: store } = this.#ports;
     for (const note of notes) this.#note(note);
     const enlist = (call: Call) => {
@@ -142,7 +149,10 @@ export class Launch {
       }
       store.save(this.#run.id, record);
     };
-    if (calls.length > 0) commit(() => calls.forEach(enlist));
+    // None of a step's agents starts before all are known, since that decides the head that they share.
+    this.#enlisting = true;
+    await inSlices(calls, (slice) => commit(() => slice.forEach(enlist)));
+    this.#enlisting = false;
     for (const call of cleared) {
       clearTimeout(this.#timers.get(call));
       this.#timers.delete(call);
@@ -165,9 +175,13 @@ export class Launch {
     return text;
   }
 
+  #mayStart(): boolean {
+    return !this.#playback.replaying && !this.#enlisting && !this.#pause && !this.#ending;
+  }
+
   #advance(): void {
     this.crew.fill();
-    if (this.#pause || this.#ending || this.#playback.replaying) return this.#pauseIfQuiet();
+    if (!this.#mayStart()) return this.#pauseIfQuiet();
     for (const call of this.#unstartedTimers.splice(0)) {
       if (!this.#timers.has(call) || call.request.kind !== 'timer') continue;
       const fire = () => this.#guard(() => this.#fire(call));
@@ -232,7 +246,6 @@ export class Launch {
     const now = Date.now();
     const elapsedMs = this.#run.elapsedMs + now - (this.#run.runningSince ?? now);
     const endedAt = ending.status === 'paused' ? null : now;
-    this.crew.leave(LEFT_BEHIND[ending.status]);
     board.update({ pause: null, ...ending, pending: null, elapsedMs, runningSince: null, endedAt });
     try {
       if (result !== undefined && !this.#run.rehearsal) writeResultFile(this.#ports.places, this.#run, result);

@@ -1,6 +1,7 @@
 import type { Delivery, Sandbox, ScriptEnding, ScriptNote, ScriptRequest, Step } from '../script/contract.ts';
 import type { CallRecord, Outcome } from '../store/calls.ts';
 import { agentKey, type Journal, timerKey } from './journal.ts';
+import { inSlices } from './slices.ts';
 
 export type AgentRequest = Extract<ScriptRequest, { kind: 'agent' }>;
 
@@ -15,7 +16,7 @@ export interface Call {
 export interface PlaybackHost {
   /** The error that `agent()` throws without becoming an agent, if any. */
   refuse(request: AgentRequest): string | undefined;
-  onStep(step: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): void;
+  onStep(step: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): void | Promise<void>;
   outcomeOf(call: Call): Outcome;
   /** No saved ending waits any longer, so live work may start. */
   onCaughtUp(): void;
@@ -55,7 +56,7 @@ export class Playback {
   async play(): Promise<ScriptEnding | undefined> {
     let [step, causedBy] = [await this.#sandbox.start(), 0];
     while (!this.#halted) {
-      this.#take(step, causedBy);
+      await this.#take(step, causedBy);
       if (step.ending) return step.ending;
       if (this.#timerCount > MAX_TIMERS) {
         return { status: 'failed', error: { message: 'The script set more than 100,000 timers, which is the limit.' } };
@@ -84,15 +85,23 @@ export class Playback {
     wake?.();
   }
 
-  #take(step: Step, causedBy: number): void {
+  /** The requests that become calls, with their keys. The rest are refused, or are no calls at all. */
+  async #keyed({ requests }: Step, causedBy: number): Promise<{ request: Call['request']; key: string }[]> {
     const wanted: { request: Call['request']; key: string }[] = [];
-    for (const request of step.requests) {
-      if (request.kind === 'timerCleared') continue;
-      const error = request.kind === 'agent' ? this.#host.refuse(request) : undefined;
-      if (error !== undefined) this.#refusals.push({ delivery: { id: request.id, error }, causedBy });
-      else if (request.kind === 'timer') wanted.push({ request, key: timerKey(request.delayMs) });
-      else wanted.push({ request, key: agentKey(request.prompt, request.options) });
-    }
+    await inSlices(requests, (slice) => {
+      for (const request of slice) {
+        if (request.kind === 'timerCleared') continue;
+        const error = request.kind === 'agent' ? this.#host.refuse(request) : undefined;
+        if (error !== undefined) this.#refusals.push({ delivery: { id: request.id, error }, causedBy });
+        else if (request.kind === 'timer') wanted.push({ request, key: timerKey(request.delayMs) });
+        else wanted.push({ request, key: agentKey(request.prompt, request.options) });
+      }
+    });
+    return wanted;
+  }
+
+  async #take(step: Step, causedBy: number): Promise<void> {
+    const wanted = await this.#keyed(step, causedBy);
     const claim = this.#journal.step(new Set(wanted.map(({ key }) => key)), causedBy);
     const calls = wanted.map(({ request, key }): Call => {
       const { record, created } = claim(key);
@@ -108,7 +117,8 @@ export class Playback {
     const cleared = step.requests.flatMap(
       ({ kind, id }) => (kind === 'timerCleared' && this.#takeTimer(id)?.call) || [],
     );
-    this.#host.onStep({ calls, notes: step.notes, cleared });
+    this.replaying ||= this.#saved.length > 0;
+    await this.#host.onStep({ calls, notes: step.notes, cleared });
   }
 
   #takeTimer(id: number): { call: Call; causedBy: number } | undefined {

@@ -80,7 +80,7 @@ export function createRuns(ports: RunPorts, flags: Flags) {
     plan: (runId) => loadTerms(ports.runs, runId).plan,
     report(runId) {
       const run = row(runId);
-      return buildReport(run, agentsOf(run), ports.runs.lastEnding(runId));
+      return buildReport(run, ports.calls.troubledAgents(runId, run.launch), ports.runs.lastEnding(runId));
     },
     filesDir: (project) => filesDir(ports.places, project),
     untold: ports.runs.untold,

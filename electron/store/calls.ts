@@ -38,7 +38,9 @@ export interface Outcome {
 
 export type CallStore = ReturnType<typeof createCallStore>;
 
-const parse = (json: string) => CallRecord.parse(JSON.parse(json));
+// Opening or resuming a large run parses thousands of these at once.
+let compiled: typeof CallRecord | undefined;
+const parse = (json: string) => (compiled ??= z.compile(CallRecord)).parse(JSON.parse(json));
 
 export function createCallStore(db: Db) {
   const records = <Params extends unknown[]>(sql: string) => db.prepare<Params, string>(sql).pluck();
@@ -47,6 +49,9 @@ export function createCallStore(db: Db) {
   const ofLaunch = records<[string, number, number]>(
     'SELECT record FROM calls WHERE run_id = ? AND launch = ? AND revision > ? ORDER BY id',
   );
+  const troubled = records<[string, number]>(`
+    SELECT record FROM calls WHERE run_id = ? AND launch = ? AND (json_array_length(record, '$.denials') > 0
+      OR record ->> '$.ended' IS NOT NULL AND record ->> '$.row.state.status' <> 'done') ORDER BY id`);
   const newest = records<[string, number]>(`
     SELECT record FROM (SELECT id FROM runs WHERE project = ? AND NOT rehearsal ORDER BY created_at DESC LIMIT 20) run
     CROSS JOIN calls ON calls.run_id = run.id WHERE record ->> '$.row.state.status' = 'done' LIMIT ?`);
@@ -87,6 +92,8 @@ export function createCallStore(db: Db) {
     },
     agentsOf: (runId: string, launch: number, afterRevision = -1) =>
       ofLaunch.all(runId, launch, afterRevision).map(parse).filter(isAgent),
+    /** Those that were denied something, or ended without an answer. */
+    troubledAgents: (runId: string, launch: number) => troubled.all(runId, launch).map(parse).filter(isAgent),
     pastAgents: (project: string, limit: number) => newest.all(project, limit).map(parse).filter(isAgent),
     savePrompt: (runId: string, id: number, text: string, options: string) =>
       void putPrompt.run(runId, id, text, options),
