@@ -10,7 +10,7 @@ import { createApprovals } from '../../electron/permissions/approvals.ts';
 import type { Scope } from '../../electron/permissions/contract.ts';
 import { createPermissions } from '../../electron/permissions/permissions.ts';
 import { openDatabase } from '../../electron/store/database.ts';
-import { createChanges } from '../../electron/tools/changes.ts';
+import { createChanges } from '../../electron/tools/changes/changes.ts';
 import type { CallContext, SessionOptions } from '../../electron/tools/contract.ts';
 import { createToolbox } from '../../electron/tools/toolbox.ts';
 

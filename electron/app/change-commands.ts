@@ -1,6 +1,6 @@
 import type { changeCommands } from '../../shared/protocol/change.ts';
 import type { Handlers } from '../../shared/protocol/commands.ts';
-import type { Changes } from '../tools/changes.ts';
+import type { Changes } from '../tools/changes/changes.ts';
 
 export function changeHandlers({ changes }: { changes: Changes }): Handlers<keyof typeof changeCommands> {
   return {

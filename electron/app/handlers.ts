@@ -1,7 +1,7 @@
 import { Problem } from '../../shared/problem.ts';
 import type { Handlers } from '../../shared/protocol/commands.ts';
 import type { Snapshot } from '../../shared/protocol/events.ts';
-import { testOutsideAgent } from '../agents/outside-agent.ts';
+import { testOutsideAgent } from '../agents/outside/outside-agent.ts';
 import { recentProjects } from '../config/recent-projects.ts';
 import { accountHandlers } from './account-commands.ts';
 import { approvalHandlers } from './approval-commands.ts';

@@ -4,7 +4,7 @@ import { messageOf, Problem } from '../../shared/problem.ts';
 import type { Handlers } from '../../shared/protocol/commands.ts';
 import type { projectCommands } from '../../shared/protocol/project.ts';
 import type { Places } from '../config/places.ts';
-import { isInside } from '../permissions/paths.ts';
+import { isInside } from '../system/paths.ts';
 import { filesDir } from '../runs/run-files.ts';
 import { type Projects, realFolder } from './projects.ts';
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { Problem } from '../../shared/problem.ts';
 import type { Publish } from '../../shared/protocol/events.ts';
 import type { ProjectView } from '../../shared/protocol/project.ts';
-import { createOutsideRunner } from '../agents/outside-agent.ts';
+import { createOutsideRunner } from '../agents/outside/outside-agent.ts';
 import { createAgentRunner } from '../agents/run-agent.ts';
 import type { ChatProject } from '../chat/ports.ts';
 import type { Env, Places } from '../config/places.ts';

@@ -10,7 +10,7 @@ import type { RunPorts } from '../runs/ports.ts';
 import { runDir, scriptFile } from '../runs/run-files.ts';
 import type { RunService } from '../runs/runs.ts';
 import { type Db, releaseSpace } from '../store/database.ts';
-import type { Changes } from '../tools/changes.ts';
+import type { Changes } from '../tools/changes/changes.ts';
 
 interface CommandPorts {
   db: Db;

@@ -15,7 +15,7 @@ import { openDatabase } from '../store/database.ts';
 import { createOwner } from '../store/owner.ts';
 import { createRunStore } from '../store/runs.ts';
 import { createTranscriptStore } from '../store/transcripts.ts';
-import { createChanges } from '../tools/changes.ts';
+import { createChanges } from '../tools/changes/changes.ts';
 import { createProjects } from './projects.ts';
 
 export interface EngineOptions {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { NO_USAGE } from '../../shared/usage.ts';
 import { recordOf } from '../agents/compaction.ts';
-import { askOutside } from '../agents/outside-agent.ts';
+import { askOutside } from '../agents/outside/outside-agent.ts';
 import { textBlock } from '../agents/transcript.ts';
 import type { Block, ModelReply, ModelRequest } from '../models/contract.ts';
 import type { Conversation } from './conversation.ts';

@@ -1,5 +1,5 @@
 import type { Publish } from '../../shared/protocol/events.ts';
-import type { askOutside } from '../agents/outside-agent.ts';
+import type { askOutside } from '../agents/outside/outside-agent.ts';
 import type { Prompts } from '../agents/prompts.ts';
 import type { Places } from '../config/places.ts';
 import type { ProjectConfig } from '../config/project-config.ts';

@@ -1,8 +1,8 @@
+import { namesOf } from '../system/paths.ts';
 import type { ToolUse } from './contract.ts';
 import type { HookOutcome } from './hooks.ts';
 import { type Hazards, type Obstacle, obstacleTo, permitsCommand, restriction } from './judge.ts';
 import { isReadOnly, type Need } from './need.ts';
-import { namesOf } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { exactCommandRule, matchesHost, matchesTool, spellsOut } from './rule.ts';
 

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { isInside, namesOf, statOf, walkTree } from '../system/paths.ts';
 import type { FileNeed } from './need.ts';
-import { isInside, namesOf, statOf, walkTree } from './paths.ts';
 import type { Policy } from './policy.ts';
 
 /** What a recursive command would come across: a path that a rule guards (or too many to tell), or a link out of the project. */

@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { z } from 'zod';
 import { messageOf } from '../../shared/problem.ts';
 import type { Settings } from '../config/settings-shape.ts';
+import { ifKilled } from '../system/if-killed.ts';
+import { killMarked, newMark } from '../system/process-mark.ts';
+import { endProcessGroup } from '../system/process-tree.ts';
 import type { ToolUse } from './contract.ts';
-import { ifKilled } from './last-will.ts';
 import type { Policy } from './policy.ts';
-import { endProcessGroup } from './process-group.ts';
-import { killMarked, newMark } from './process-mark.ts';
 
 type Hook = Settings['preToolUseHooks'][number];
 type Input = Record<string, unknown>;

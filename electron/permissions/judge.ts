@@ -1,7 +1,7 @@
+import { namesOf, statOf } from '../system/paths.ts';
 import type { Hazard } from './folder-scan.ts';
 import type { CommandNeed, FileNeed, Need, UnknownNeed } from './need.ts';
 import { patternFor } from './path-pattern.ts';
-import { namesOf, statOf } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { exactCommandRule, matchesCommand, matchesHost, matchesTool, mayMatchCommand, type Rule } from './rule.ts';
 

@@ -2,10 +2,10 @@ import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Places } from '../config/places.ts';
-import { isInside, namesOf, statOf } from './paths.ts';
+import { isInside, namesOf, statOf } from '../system/paths.ts';
+import { type Findings, searchTree } from '../system/tree-search.ts';
 import type { Policy } from './policy.ts';
 import { PROTECTED_NAMES } from './protected-paths.ts';
-import { type Findings, searchTree } from './tree-search.ts';
 
 /** Searching these for denied names would cost every command more than it protects. */
 const UNSEARCHED = new Set(['node_modules', '.git']);

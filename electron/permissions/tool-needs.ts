@@ -1,6 +1,6 @@
 import { Problem } from '../../shared/problem.ts';
+import { resolvePath } from '../system/paths.ts';
 import type { Need } from './need.ts';
-import { resolvePath } from './paths.ts';
 import { normalHost } from './rule.ts';
 
 /** What a call would do. Throws a `Problem` for input that names nothing to judge, as a hook's can. */
@@ -28,7 +28,7 @@ export async function toolNeeds(
     case 'Edit':
       return file('edit', text('file_path'));
     case 'Bash':
-      return (await import('./shell-needs.ts')).shellNeeds(text('command'), workspace, userHome);
+      return (await import('./shell/needs.ts')).shellNeeds(text('command'), workspace, userHome);
     case 'WebFetch': {
       const host = URL.parse(text('url'))?.hostname;
       if (!host || host.includes('*'))

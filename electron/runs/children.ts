@@ -7,7 +7,7 @@ import { openSandbox } from '../script/sandbox.ts';
 import type { LaunchPlan } from './contract.ts';
 import type { RunProject } from './ports.ts';
 import { readScript } from '../config/workflow-library.ts';
-import { isInside } from '../permissions/paths.ts';
+import { isInside } from '../system/paths.ts';
 import { scriptOf } from './terms.ts';
 
 const refName = (ref: WorkflowRef) => ('name' in ref ? ref.name : `path:${ref.scriptPath}`);

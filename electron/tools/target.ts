@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { firstLine } from '../../shared/format.ts';
-import { shortPath } from './paths.ts';
+import { shortPath } from '../system/paths.ts';
 
 const TELLING_KEYS = ['file_path', 'command', 'pattern', 'url', 'query', 'name', 'scriptPath', 'path'];
 

@@ -1,9 +1,9 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, Problem } from '../../shared/problem.ts';
-import { httpGet } from './http-get.ts';
-import { mcpJobs } from './mcp-client.ts';
-import { pageText } from './page-text.ts';
-import { sandboxJobs } from './sandbox-runtime.ts';
+import { mcpJobs } from './mcp/client.ts';
+import { httpGet } from './network/http-get.ts';
+import { pageText } from './network/page-text.ts';
+import { sandboxJobs } from './sandbox/runtime.ts';
 import type { ThreadReply, ThreadRequest } from './thread.ts';
 
 const jobs = { httpGet, pageText, ...mcpJobs, ...sandboxJobs };

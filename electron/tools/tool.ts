@@ -6,9 +6,9 @@ import type { Settings } from '../config/settings-shape.ts';
 import type { ResolvedModel, ToolSpec } from '../models/contract.ts';
 import type { Models } from '../models/models.ts';
 import type { Permissions, Scope, ToolUse } from '../permissions/contract.ts';
-import { resolvePath } from '../permissions/paths.ts';
 import type { Db } from '../store/database.ts';
-import type { Worktree } from './worktrees.ts';
+import { resolvePath } from '../system/paths.ts';
+import type { Worktree } from './worktrees/worktrees.ts';
 
 export interface ToolPorts {
   root: string;

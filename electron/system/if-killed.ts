@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { killMarkedScript } from './process-mark.ts';
+import { shellWord } from './shell-quote.ts';
+
+interface Leftovers {
+  /** A negative id is a process group. */
+  pids?: number[];
+  /** Every process that bears this is killed. */
+  mark?: string;
+  /** Not there yet, and never to be left. */
+  files?: string[];
+  /** Removed only if they are still empty. */
+  placeholders?: string[];
+  /** Fanout's own, removed with all that they hold. */
+  temporary?: string[];
+}
+
+const pending = new Set<Leftovers>();
+let executor: Socket | undefined;
+
+/**
+ * Has these cleared away should Fanout be killed or crash, until the function returned is called. A shell waits on
+ * a pipe from this process, and acts when the pipe closes.
+ */
+export function ifKilled(leftovers: Leftovers): () => void {
+  pending.add(leftovers);
+  update();
+  return () => {
+    if (pending.delete(leftovers)) update();
+  };
+}
+
+function update(): void {
+  if (process.platform === 'win32') return;
+  const all = [...pending];
+  const words = (key: 'files' | 'placeholders' | 'temporary') => all.flatMap((each) => each[key] ?? []).map(shellWord);
+  const steps = [
+    ...all.flatMap(({ pids = [] }) => pids.map((pid) => `kill -s KILL -- ${pid}`)),
+    ...all.flatMap(({ mark }) => (mark ? killMarkedScript(mark) : [])),
+    ...words('files').map((file) => `rm -f ${file}`),
+    ...words('placeholders').map((file) => `rmdir ${file} || [ -s ${file} ] || rm -f ${file}`),
+    ...words('temporary').map((folder) => `chmod -R u+w ${folder}; rm -rf ${folder}`),
+  ];
+  (executor ??= startExecutor()).write(`will() { ${[':', ...steps].join('; ')}; }\n`);
+}
+
+function startExecutor(): Socket {
+  const shell = spawn('/bin/sh', [], { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  // A child's pipes are sockets, though their types say only streams.
+  const pipe = shell.stdin as Socket;
+  const forget = () => {
+    if (executor === pipe) executor = undefined;
+  };
+  shell.on('error', forget).on('exit', forget).unref();
+  pipe.on('error', forget).unref().write('trap will EXIT\n');
+  return pipe;
+}

@@ -1,0 +1,73 @@
+import path from 'node:path';
+import { messageOf } from '../../../shared/problem.ts';
+import { createTurns } from '../../system/slots.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Caller } from '../tool.ts';
+import { type ProjectWatch, type Sightings, watchProject } from './project-watch.ts';
+import { prepareRecord } from './steps.ts';
+
+/** Stands for the agents whose commands ran together, where a change can't be told to be one's or another's. */
+const SEVERAL = { agentId: -1, label: 'Commands of several agents' };
+
+interface Running {
+  caller: Caller;
+  script: string;
+}
+
+export type CommandChanges = ReturnType<typeof createCommandChanges>;
+
+/** Enters what the commands of a run's agents change in the project itself in that run's changes. */
+export function createCommandChanges(repository: () => Promise<Repository>) {
+  const inTurn = createTurns();
+  const running = new Set<Running>();
+  let watch: ProjectWatch | undefined;
+  let sightings: Sightings = new Map();
+
+  async function begin(command: Running): Promise<void> {
+    const found = await repository();
+    if (!found) return;
+    watch ??= await watchProject(command.caller.ports, found, sightings);
+    sightings = watch.known;
+    running.add(command);
+  }
+
+  async function end(command: Running): Promise<void> {
+    if (!watch || !running.has(command)) return;
+    try {
+      for await (const { file, before, after } of watch.differences()) {
+        (await prepareRecord(authorOf(file, command, [...running]), file, before, after))?.();
+      }
+    } finally {
+      running.delete(command);
+      const idle = running.size === 0 ? watch : undefined;
+      if (idle) watch = undefined;
+      await idle?.close();
+    }
+  }
+
+  /** A fault in the recording doesn't undo or hide the command's work: it is added to the output. */
+  return async function recorded<Result extends { output: string }>(
+    command: Running,
+    run: () => Promise<Result>,
+  ): Promise<Result> {
+    if (command.caller.worktree || command.caller.scope.requester.runId === undefined) return run();
+    let note = '';
+    const attempt = (step: typeof begin) =>
+      inTurn('watch', () => step(command)).catch((error: unknown) => {
+        note = `\n[Its changes could not be recorded for review: ${messageOf(error)}]`;
+      });
+    await attempt(begin);
+    const result = await run().finally(() => attempt(end));
+    return { ...result, output: result.output + note };
+  };
+}
+
+function authorOf(file: string, ended: Running, suspects: Running[]): Caller {
+  const names = ({ caller, script }: Running) =>
+    script.split(/[\s'"=<>;|&()]+/).some((word) => path.resolve(caller.scope.workspace, word) === file);
+  const naming = suspects.filter(names);
+  const [first = ended, ...others] = naming.length > 0 ? naming : suspects;
+  const { scope } = first.caller;
+  if (others.every(({ caller }) => caller.scope === scope)) return first.caller;
+  return { ...first.caller, scope: { ...scope, requester: { ...scope.requester, ...SEVERAL } } };
+}

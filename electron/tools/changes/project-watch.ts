@@ -1,0 +1,154 @@
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { ifKilled } from '../../system/if-killed.ts';
+import { isInside, realPath, statOf, unlessMissing } from '../../system/paths.ts';
+import { removeTree } from '../../system/remove-tree.ts';
+import { type FileState, MAX_EDITED_BYTES, readState, sameState } from '../files/file-state.ts';
+import { entriesOf, git, gitEnv, type GitOptions } from '../git/git.ts';
+import type { Repository } from '../git/repository.ts';
+import { spareOwnWrite } from '../sandbox/path-guard.ts';
+import type { ToolPorts } from '../tool.ts';
+
+/** Of files that differ from git's index, which are the only ones held. */
+const MAX_HELD_BYTES = 64 * 1024 * 1024;
+const UNWATCHED = ['node_modules/', '.venv/', '.fanout-*.tmp'].map((pattern) => `--exclude=${pattern}`);
+
+export interface Difference {
+  file: string;
+  before: FileState;
+  after: FileState;
+}
+
+/** `state` is `undefined` for what is too large to hold, or is no file. */
+interface Sighting {
+  stamp: string;
+  state: FileState | undefined;
+}
+
+export type Sightings = Map<string, Sighting>;
+export type ProjectWatch = Awaited<ReturnType<typeof watchProject>>;
+
+const ownWrites = new Set<Difference[]>();
+
+/** Says that Fanout itself has just written a file, so that no command is taken to have done it. */
+export function noteOwnWrite(write: Difference): void {
+  spareOwnWrite(write.file);
+  for (const list of ownWrites) list.push(write);
+}
+
+/**
+ * Finds what changes in a project from now on. A copy of git's index stands for the files that match it, so only the
+ * others are read, and not even those if they are as in `earlier`. Nothing is written to the repository.
+ */
+export async function watchProject(ports: ToolPorts, repository: NonNullable<Repository>, earlier: Sightings) {
+  const scratch = realPath(await fs.mkdtemp(path.join(os.tmpdir(), 'fanout-watch-')));
+  const revoke = ifKilled({ temporary: [scratch] });
+  const since = (await fs.stat(scratch)).ctimeMs;
+  const index = path.join(scratch, 'index');
+  const pinned = { GIT_DIR: repository.gitDir, GIT_COMMON_DIR: repository.commonDir, GIT_INDEX_FILE: index };
+  const env = { ...gitEnv(ports.env), ...pinned, GIT_WORK_TREE: repository.checkout };
+  const [known, writes]: [Sightings, Difference[]] = [new Map(), []];
+  const watch = { git: { cwd: realPath(ports.root), env }, checkout: repository.checkout, scratch, known, writes };
+  const close = async () => {
+    ownWrites.delete(writes);
+    await removeTree(scratch).finally(revoke);
+  };
+  ownWrites.add(writes);
+  try {
+    await unlessMissing(fs.cp(path.join(repository.gitDir, 'index'), index, { preserveTimestamps: true }));
+    const room = { bytes: MAX_HELD_BYTES };
+    for (const file of (await listDirty(watch)).keys()) {
+      const { now } = await settledLook(file, earlier.get(file), room, writes);
+      known.set(file, now);
+    }
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { known, close, differences: () => differences(watch, since) };
+}
+
+interface Watch {
+  git: GitOptions;
+  checkout: string;
+  scratch: string;
+  known: Sightings;
+  writes: Difference[];
+}
+
+/** What has changed since the last call, but for Fanout's own writes. */
+async function* differences(watch: Watch, since: number): AsyncGenerator<Difference> {
+  const { known, writes, checkout } = watch;
+  const dirty = await listDirty(watch);
+  const fresh = [...dirty].flatMap(([file, isTracked]) => (isTracked && !known.has(file) ? [file] : []));
+  const originals = path.join(watch.scratch, 'originals');
+  if (fresh.length > 0) {
+    const input = fresh.map((file) => path.relative(checkout, file).replaceAll(path.sep, '/')).join('\0');
+    const args = ['checkout-index', '-z', '--stdin', '--force', `--prefix=${originals}/`];
+    // It refuses a file that is in conflict, which then has no original.
+    await git(args, { ...watch.git, cwd: checkout, input, refusals: (code) => code === 1 });
+  }
+  const room = { bytes: MAX_HELD_BYTES };
+  for (const file of new Set([...known.keys(), ...dirty.keys()])) {
+    const last = known.get(file);
+    const { now, own } = await settledLook(file, last, room, writes);
+    known.set(file, now);
+    let before = last?.state;
+    if (!last && dirty.get(file)) before = await original(path.join(originals, path.relative(checkout, file)), now);
+    // A file that has only stopped being ignored is not new.
+    else if (!last && (statOf(file, 'keep')?.ctimeMs ?? since) >= since) before = null;
+    for (const next of [...own, { before: now.state, after: now.state }]) {
+      if (before !== undefined && next.before !== undefined && !sameState(before, next.before)) {
+        yield { file, before, after: next.before };
+      }
+      before = next.after;
+    }
+  }
+}
+
+/** Each file that differs from the index, and whether the index has it. */
+async function listDirty({ git: options }: Watch): Promise<Map<string, boolean>> {
+  const args = ['ls-files', '-z', '-t', '--modified', '--others', '--exclude-standard', ...UNWATCHED];
+  const entries = entriesOf(await git(args, options));
+  return new Map(entries.map((entry) => [path.resolve(options.cwd, entry.slice(2)), !entry.startsWith('?')]));
+}
+
+/** Git keeps only whether a file is executable, so the rest of its mode is taken to be unchanged. */
+async function original(copy: string, now: Sighting): Promise<FileState | undefined> {
+  const { state } = await look(copy, undefined, { bytes: MAX_HELD_BYTES });
+  if (!state || !now.state) return state ?? undefined;
+  const differs = (state.mode ^ now.state.mode) & (fs.constants.S_IFMT | fs.constants.S_IXUSR);
+  return differs ? state : { ...state, mode: now.state.mode };
+}
+
+/** The file as it is, with the writes that Fanout made to it before that moment. */
+async function settledLook(file: string, last: Sighting | undefined, room: { bytes: number }, writes: Difference[]) {
+  const own: Difference[] = [];
+  const take = () => {
+    const taken = writes.filter((write) => write.file === file);
+    for (const write of taken) writes.splice(writes.indexOf(write), 1);
+    own.push(...taken);
+    return taken.length;
+  };
+  take();
+  let now = await look(file, last, room);
+  while (take() > 0) now = await look(file, undefined, room);
+  return { now, own };
+}
+
+async function look(file: string, last: Sighting | undefined, room: { bytes: number }): Promise<Sighting> {
+  const stat = await unlessMissing(fs.lstat(file));
+  if (!stat) return { stamp: '', state: null };
+  const stamp = `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
+  const isFile = stat.isFile() || stat.isSymbolicLink();
+  if (!isFile || stat.size > Math.min(room.bytes, MAX_EDITED_BYTES)) return { stamp, state: undefined };
+  room.bytes -= stat.size;
+  if (last?.stamp === stamp) return last;
+  // Behind a link to a folder, it is no longer this tree's file.
+  if (!isInside(realPath(path.dirname(file)), file)) return { stamp, state: null };
+  // A running command may take the file away, and some files are closed to this user.
+  const [read] = await Promise.allSettled([readState(file, MAX_EDITED_BYTES)]);
+  if (read.status === 'rejected') return { stamp, state: undefined };
+  return { stamp, state: read.value };
+}

@@ -1,0 +1,45 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifKilled } from '../../system/if-killed.ts';
+import { isInside, statOf } from '../../system/paths.ts';
+import { SETTINGS } from './filesystem.ts';
+import type { Filesystem } from './runtime.ts';
+
+const clearers = new Map<string, () => void>();
+let holders = 0;
+
+/**
+ * On Linux a path is closed by a mount, which needs something to stand there. The runtime would put a device, on which
+ * `git add`, `cp -r` and `grep -r` fail, so the project's settings get an empty folder. All are taken away when no
+ * command at all is running, since removing one would lift another command's mount.
+ */
+export function holdPlaceholders({ allowWrite, denyWrite }: Filesystem): () => void {
+  const isWritable = (file: string) => allowWrite.some((folder) => isInside(folder, file));
+  const absent =
+    process.platform === 'linux' ? denyWrite.filter((file) => isWritable(file) && !statOf(file, 'keep')) : [];
+  for (const file of absent) {
+    clearers.get(file)?.();
+    const revoke = ifKilled({ placeholders: [file] });
+    const isOwn = SETTINGS.includes(path.basename(file)) && succeeds(() => fs.mkdirSync(file));
+    clearers.set(file, () => {
+      if (isOwn) succeeds(() => fs.rmdirSync(file));
+      revoke();
+    });
+  }
+  holders++;
+  return () => {
+    if (--holders > 0) return;
+    for (const clear of clearers.values()) clear();
+    clearers.clear();
+  };
+}
+
+/** A project may be read-only, and the user may have put a file in the folder meanwhile. */
+function succeeds(work: () => void): boolean {
+  try {
+    work();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,86 @@
+import { ChildProcess } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import fs from 'node:fs';
+import os from 'node:os';
+import type { SandboxManager, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import type { Env } from '../../config/places.ts';
+import { isInside } from '../../system/paths.ts';
+
+export type Filesystem = Partial<Record<'allowRead', string[]>> &
+  Record<'allowWrite' | 'denyWrite' | 'denyRead', string[]>;
+
+let runtime: typeof SandboxManager | undefined;
+let openedInHome: string[] = [];
+
+/** These run in the tools' thread, which has a `process` object of its own. */
+export const sandboxJobs = { startSandbox, wrapCommand, endCommand, stopSandbox };
+
+/** Gives the processes and sockets that the runtime keeps until it is stopped. */
+async function startSandbox({ env, ripgrep }: { env: Env; ripgrep: string }) {
+  // The runtime finds its programs and the user's proxy here.
+  process.env = { ...env };
+  // It would fill the folder that Fanout was started in with placeholders. The rules name what is to be protected.
+  process.cwd = () => '/';
+  const library = await import('@anthropic-ai/sandbox-runtime');
+  runtime = library.SandboxManager;
+  openedInHome = library.getDefaultWritePaths().filter((folder) => isInside(os.homedir(), folder));
+  const children: ChildProcess[] = [];
+  const note = (message: unknown) => {
+    if (message instanceof Object && 'process' in message && message.process instanceof ChildProcess) {
+      children.push(message.process);
+    }
+  };
+  subscribe('child_process', note);
+  const starting = runtime.initialize({
+    filesystem: { allowWrite: [], denyWrite: [], denyRead: [] },
+    network: { allowedDomains: [], deniedDomains: [], allowLocalBinding: true },
+    ripgrep: { command: ripgrep },
+    mandatoryDenySearchDepth: 1,
+  });
+  await starting.finally(() => unsubscribe('child_process', note));
+  const sockets = [runtime.getLinuxHttpSocketPath(), runtime.getLinuxSocksSocketPath()];
+  const relays = children.filter(({ spawnargs }) => sockets.some((name) => name && spawnargs.join().includes(name)));
+  return { pids: relays.flatMap(({ pid }) => pid ?? []), sockets: sockets.flatMap((name) => name ?? []) };
+}
+
+async function wrapCommand(
+  { id, script, filesystem, hosts }: { id: string; script: string; filesystem: Filesystem; hosts: string[] },
+  signal: AbortSignal,
+): Promise<string> {
+  if (!runtime) throw new Error('The sandbox has stopped. Start Fanout again.');
+  runtime.registerCommandNetworkLists(id, { allowedDomains: hosts });
+  try {
+    return await runtime.wrapWithSandbox(script, 'bash', { filesystem: rulesOf(filesystem) }, signal, {
+      commandId: id,
+    });
+  } catch (error) {
+    runtime.unregisterCommandNetworkLists(id);
+    throw error;
+  }
+}
+
+function rulesOf({ allowWrite, denyWrite, denyRead, allowRead = [] }: Filesystem): SandboxRuntimeConfig['filesystem'] {
+  const literal = (paths: string[]) => paths.map((path) => ({ path, literal: true as const }));
+  // Unasked, the runtime opens a few log folders in the user's home.
+  const unasked = openedInHome.filter((dir) => fs.existsSync(dir) && !allowWrite.some((own) => isInside(dir, own)));
+  return {
+    allowWrite: literal(allowWrite),
+    denyWrite: literal([...denyWrite, ...unasked]),
+    denyRead: literal(denyRead),
+    allowRead: literal(allowRead),
+  };
+}
+
+/** Gives the hosts that the command was kept from. */
+function endCommand(id: string): string[] {
+  runtime?.cleanupAfterCommand();
+  const denials = runtime?.getSandboxViolationStore().getViolationsForCommand(id) ?? [];
+  runtime?.unregisterCommandNetworkLists(id);
+  return [...new Set(denials.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []))];
+}
+
+async function stopSandbox(): Promise<void> {
+  const stopping = runtime?.reset();
+  runtime = undefined;
+  await stopping;
+}

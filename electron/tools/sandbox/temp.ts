@@ -1,0 +1,51 @@
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import type { Env, Places } from '../../config/places.ts';
+import { ifKilled } from '../../system/if-killed.ts';
+import { realPath, unlessMissing } from '../../system/paths.ts';
+import { removeTree } from '../../system/remove-tree.ts';
+import { anyRefusal, git, gitEnv } from '../git/git.ts';
+import type { Command } from '../shell/command.ts';
+
+/** Package managers and compilers insist on a cache, and the usual ones in the user's home are read-only. */
+const CACHES = [
+  'XDG_CACHE_HOME',
+  'npm_config_cache',
+  'pnpm_config_store_dir',
+  'YARN_CACHE_FOLDER',
+  'GOMODCACHE',
+  'GOCACHE',
+];
+
+/** The sandbox's placeholders can't be removed, so git must ignore them for `git clean` and `git stash -u` to work. */
+const IGNORED = { withClaude: '.mcp.json/', withoutClaude: '.mcp.json/\n.claude/' };
+
+/** The one folder outside their workspace that a project's commands may write to. */
+export async function createTemp(env: Env, places: Places) {
+  const temp = realPath(await fs.mkdtemp(path.join(os.tmpdir(), 'fanout-shell-')));
+  const revoke = ifKilled({ temporary: [temp] });
+  // Git takes one such file, so this one has to include the user's.
+  const asking = git(['config', '--path', 'core.excludesFile'], { cwd: temp, env: gitEnv(env), refusals: anyRefusal });
+  const [named] = await Promise.allSettled([asking]);
+  const usual = path.join(env.XDG_CONFIG_HOME || path.join(places.userHome, '.config'), 'git', 'ignore');
+  const theirs = await unlessMissing(fs.readFile((named.status === 'fulfilled' && named.value) || usual, 'utf8'));
+  for (const [name, ours] of Object.entries(IGNORED))
+    await fs.writeFile(path.join(temp, name), `${ours}\n${theirs ?? ''}`);
+  return { folder: temp, remove: () => removeTree(temp).finally(revoke) };
+}
+
+export async function inTemp(command: Command, temp: string): Promise<Command> {
+  const claude = await unlessMissing(fs.readdir(path.join(command.cwd, '.claude')));
+  const ignored: keyof typeof IGNORED = claude?.length ? 'withClaude' : 'withoutClaude';
+  const caches = Object.fromEntries(CACHES.map((name) => [name, path.join(temp, name.toLowerCase())]));
+  const settings = Number(command.env.GIT_CONFIG_COUNT ?? 0);
+  const excludes = {
+    GIT_CONFIG_COUNT: String(settings + 1),
+    [`GIT_CONFIG_KEY_${settings}`]: 'core.excludesFile',
+    [`GIT_CONFIG_VALUE_${settings}`]: path.join(temp, ignored),
+  };
+  // The runtime sets a TMPDIR of its own, which may not exist, so ours is set from inside.
+  const script = `export TMPDIR="$FANOUT_TMPDIR"; ${command.script}`;
+  return { ...command, script, env: { ...command.env, ...caches, ...excludes, FANOUT_TMPDIR: temp } };
+}

@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { ifKilled } from '../../system/if-killed.ts';
+import { killMarked, newMark } from '../../system/process-mark.ts';
+import { killTree, signalProcess } from '../../system/process-tree.ts';
+import { createOutput } from '../output.ts';
+
+/** How long a process that has slipped out of the tree may keep the output open. */
+const DRAIN_MS = 2000;
+
+export interface Command {
+  script: string;
+  cwd: string;
+  env: Record<string, string>;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** It runs in a process namespace of its own, which no daemon can outlive. */
+  isContained?: boolean;
+}
+
+export interface CommandResult {
+  output: string;
+  /** An exit code, or the name of a signal. */
+  ending: number | string;
+  timedOut: boolean;
+}
+
+/** Settles only once the command, and whatever it left in the background, has ended. */
+export async function runCommand(command: Command): Promise<CommandResult> {
+  const { script, cwd, env, timeoutMs, signal, isContained } = command;
+  signal.throwIfAborted();
+  const detached = process.platform !== 'win32';
+  const mark = newMark();
+  const child = spawn('bash', ['-c', script], {
+    cwd,
+    env: { ...env, [mark]: '1' },
+    detached,
+    windowsHide: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const { pid } = child;
+  const revoke = ifKilled({ pids: pid === undefined ? [] : [-pid], mark });
+  const streams = [child.stdout, child.stderr];
+  const output = createOutput();
+  for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => output.add(text));
+
+  let killing: Promise<void> | undefined;
+  let clearing: Promise<void> | undefined;
+  const kill = () => {
+    if (pid !== undefined) killing ??= killTree(pid);
+  };
+  let timer = setTimeout(kill, timeoutMs);
+  signal.addEventListener('abort', kill);
+  child.once('exit', () => {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', kill);
+    if (detached && pid !== undefined) signalProcess(-pid, 'SIGKILL');
+    if (!isContained) clearing = killMarked(mark);
+    timer = setTimeout(() => streams.forEach((stream) => stream.destroy()), DRAIN_MS);
+  });
+  try {
+    await once(child, 'close');
+    await Promise.all([killing, clearing]);
+  } finally {
+    revoke();
+    clearTimeout(timer);
+    signal.removeEventListener('abort', kill);
+  }
+  signal.throwIfAborted();
+  return { output: output.text(), ending: child.exitCode ?? String(child.signalCode), timedOut: killing !== undefined };
+}
