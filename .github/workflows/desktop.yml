@@ -28,6 +28,14 @@ jobs:
           cache: npm
       - run: npm ci
       - run: npx install-electron
+      - name: Install a virtual display, and the libraries that Electron loads
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y xvfb xauth libgtk-3-0t64 libnss3 libgbm1 libasound2t64
+      - name: Keep line endings as the tests write them
+        if: runner.os == 'Windows'
+        run: git config --system core.autocrlf false
       - name: Playwright in Electron, on a virtual display
         if: runner.os == 'Linux'
         run: xvfb-run --auto-servernum npm run e2e

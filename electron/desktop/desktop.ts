@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { app, dialog, nativeTheme, shell } from 'electron';
+import { app, dialog, nativeTheme } from 'electron';
 import { z } from 'zod';
 import type { ActionId } from '../../shared/actions.ts';
 import { messageOf } from '../../shared/problem.ts';
@@ -107,7 +107,7 @@ async function openApp(appRoot: string, env: Env, folder: string | undefined): P
       .catch((error: unknown) => dialog.showErrorBox('The folder did not open', messageOf(error)));
   }
 
-  installMenu({ invoke, openLog: () => void shell.openPath(log.path) });
+  installMenu({ invoke, logPath: log.path });
   const { showTray } = await showPresence({ appRoot, engine, window, invoke });
   guardQuit({ engine, window, showTray, log: log.write });
   app.on('activate', () => window.show());

@@ -1,4 +1,4 @@
-import { Menu, type MenuItemConstructorOptions, type WebContents } from 'electron';
+import { dialog, Menu, shell, type MenuItemConstructorOptions, type WebContents } from 'electron';
 import { actionList, type Action, type ActionId } from '../../shared/actions.ts';
 
 type Item = MenuItemConstructorOptions;
@@ -6,7 +6,12 @@ type Item = MenuItemConstructorOptions;
 const SEPARATOR: Item = { type: 'separator' };
 const roles = (...names: Item['role'][]): Item[] => names.map((role) => ({ role }));
 
-export function installMenu({ invoke, openLog }: { invoke: (action: ActionId) => void; openLog: () => void }): void {
+export async function openLog(logPath: string): Promise<void> {
+  const failure = await shell.openPath(logPath);
+  if (failure) dialog.showErrorBox('The log file did not open', `${failure}\n\nOpen ${logPath} yourself.`);
+}
+
+export function installMenu({ invoke, logPath }: { invoke: (action: ActionId) => void; logPath: string }): void {
   const isMac = process.platform === 'darwin';
   const itemsOf = (menu: Action['menu']): Item[] =>
     actionList
@@ -25,7 +30,11 @@ export function installMenu({ invoke, openLog }: { invoke: (action: ActionId) =>
     ...roles('editMenu'),
     { label: 'View', submenu: [...itemsOf('View'), SEPARATOR, ...view] },
     ...(isMac ? roles('windowMenu') : []),
-    { role: 'help', label: 'Help', submenu: [...itemsOf('Help'), { label: 'Open the log file', click: openLog }] },
+    {
+      role: 'help',
+      label: 'Help',
+      submenu: [...itemsOf('Help'), { label: 'Open the log file', click: () => void openLog(logPath) }],
+    },
   ];
   Menu.setApplicationMenu(Menu.buildFromTemplate(template));
 }

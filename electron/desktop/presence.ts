@@ -36,12 +36,14 @@ function createTray({ appRoot, window }: PresencePorts): Tray {
   return tray.on('click', show);
 }
 
-function createNotifier({ window, invoke }: PresencePorts): (notice: Notice) => void {
+export function createNotifier({ window, invoke }: Pick<PresencePorts, 'window' | 'invoke'>): (notice: Notice) => void {
   let recent: Notification[] = [];
   return ({ title, body, runId }) => {
     if (window.current()?.isFocused() || !Notification.isSupported()) return;
     const notification = new Notification({ title, body });
     notification.on('click', () => (runId ? invoke('run.show', runId) : window.show()));
+    // macOS delivers none from an unsigned app.
+    notification.on('failed', () => app.dock?.bounce());
     notification.show();
     recent = [...recent.slice(1 - NOTIFICATIONS_KEPT), notification];
   };
