@@ -100,4 +100,6 @@ test('a narrow window hides the conversations until asked, and nothing spills ou
   await button(page, 'Library').click();
   await expect(page.getByRole('navigation')).toBeHidden();
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Library');
+  await page.setViewportSize({ width: 1360, height: 860 });
+  await expect(pane(page)).toBeVisible();
 });

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from './fixture.ts';
 import { agentRequests, fanOut, itemOf, NEVER, paneOf, scriptAgents, startRun } from './pane-driver.ts';
 
@@ -98,4 +100,55 @@ test('after a crash the run is interrupted, says what it will reuse, and resumes
   await button('Resume').click();
   await status('Done');
   expect(new Set(agentRequests(fanout.model).slice(asked).map(itemOf))).toEqual(new Set([4, 5]));
+});
+
+test('edits for a relaunch outlast Escape and a narrowed window, and Cancel discards them', async ({ fanout }) => {
+  const { page, button, menu, dialog, status } = await startRun(fanout, fanOut(1));
+  const script = dialog.getByRole('textbox', { name: 'Script' });
+  await status('Done');
+  await menu('Edit and relaunch…');
+  await script.press('ControlOrMeta+End');
+  await page.keyboard.insertText('// mine');
+  await page.setViewportSize({ width: 600, height: 700 });
+  await expect(page.getByRole('heading', { name: 'Fanout', includeHidden: true })).toBeAttached();
+  await expect(script).toContainText('// mine');
+  await page.keyboard.press('Escape');
+  await expect(dialog).toBeHidden();
+  await button('Relaunch').click();
+  await expect(script).toContainText('// mine');
+  await dialog.getByRole('button', { name: 'Cancel' }).click();
+  await button('Relaunch').click();
+  await expect(dialog).toContainText('1 reused');
+  await expect(script).toBeHidden();
+});
+
+test('a script changed in the user’s own editor is what Relaunch offers', async ({ fanout }) => {
+  test.skip(process.platform !== 'linux', 'The stand-in editor takes the place of xdg-open.');
+  const editor = fanout.write(
+    path.join(fanout.userHome, 'bin', 'xdg-open'),
+    `#!/bin/sh\necho "return 'edited'" >> "$1"`,
+  );
+  fs.chmodSync(editor, 0o755);
+  const env = { PATH: `${path.dirname(editor)}:${process.env.PATH}` };
+  const { page, pane, button, tab, dialog, status } = await startRun(fanout, fanOut(2), { env });
+  await status('Done');
+  await tab('Script');
+  await button('Open in my editor').click();
+  await expect(page.getByRole('alert')).toContainText('then choose Relaunch');
+  await button('Relaunch').click();
+  await expect(dialog).toContainText('2 reused, 0 run again');
+  await dialog.getByRole('button', { name: 'Relaunch' }).click();
+  await tab('Result');
+  await expect(pane).toContainText('edited');
+});
+
+test('a refused key pauses the run once, points to the accounts, and Resume goes on', async ({ fanout }) => {
+  scriptAgents(fanout.model, () => ({ status: 401, message: 'invalid x-api-key' }));
+  const { page, pane, button, status } = await startRun(fanout, fanOut(4));
+  await expect(pane).toContainText('The key was refused');
+  await button('Open accounts').click();
+  await expect(page.getByRole('button', { name: 'Add an account' })).toBeVisible();
+  scriptAgents(fanout.model, () => ({ text: 'ok' }));
+  await button('Resume').click();
+  await status('Done');
 });

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { expect, test, type Fanout } from './fixture.ts';
 import { agentRequests, fanOut, scriptAgents, startRun } from './pane-driver.ts';
 
@@ -47,4 +48,17 @@ test('skipping the rest of a phase still gives a report, marked as partial', asy
   await status('Done, partial');
   await tab('Result');
   await expect(pane).toContainText(`${before} checked`);
+});
+
+test('a run paused at the daily cap goes on once that cap is raised from its notice', async ({ fanout }) => {
+  scriptAgents(fanout.model, () => ({ text: 'ok', usage: { output_tokens: 50_000 } }));
+  fanout.write(path.join(fanout.home, 'settings.json'), '{"dailyCapUsd":1}');
+  const env = { CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS: '1' };
+  const { pane, row, button, status } = await startRun(fanout, fanOut(6), { env });
+  await status('Paused');
+  await expect(pane).toContainText('daily cap of $1.00');
+  await expect(row('item-6')).toContainText('Not started');
+  await button('Raise the cap').click();
+  await status('Done');
+  expect(agentRequests(fanout.model)).toHaveLength(6);
 });

@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, type Fanout } from './fixture.ts';
-import { agentRequests, fanOut, itemOf, scriptAgents, startRun } from './pane-driver.ts';
+import { agentRequests, fanOut, itemOf, paneOf, scriptAgents, startRun, workflowText } from './pane-driver.ts';
+import { say } from './screen-steps.ts';
 
 const [OLD, NEW] = ['var count = 1;\n', 'const count = 1;\n'];
 
@@ -17,6 +18,17 @@ function prepare(fanout: Fanout, count: number): (item: number) => string {
     return { text: 'Finished' };
   });
   return (item) => fs.readFileSync(path.join(fanout.project, 'src', `${item}.js`), 'utf8');
+}
+
+/** Commits the project, and runs agents that may edit it, each in a worktree. */
+function startInWorktrees(fanout: Fanout, count: number) {
+  const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
+  const env = { PATH: process.env.PATH, HOME: fanout.userHome };
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) {
+    execFileSync('git', [...author, ...args], { cwd: fanout.project, env, stdio: 'pipe' });
+  }
+  fanout.write(path.join(fanout.userHome, '.claude', 'settings.json'), '{"permissions":{"defaultMode":"acceptEdits"}}');
+  return startRun(fanout, fanOut(count, `isolation: 'worktree'`));
 }
 
 test('50 agents edit 50 files under one approval, and one edit is reverted', async ({ fanout }) => {
@@ -53,18 +65,9 @@ test('Deny tells the agent why, and leaves the file alone', async ({ fanout }) =
 
 test('worktree changes wait for review, and a conflict applies none of them', async ({ fanout }) => {
   const read = prepare(fanout, 3);
-  const env = { PATH: process.env.PATH, HOME: fanout.userHome };
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) {
-    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
-      cwd: fanout.project,
-      env,
-      stdio: 'pipe',
-    });
-  }
-  fanout.write(path.join(fanout.userHome, '.claude', 'settings.json'), '{"permissions":{"defaultMode":"acceptEdits"}}');
-  const { pane, button, tab, dialog, status } = await startRun(fanout, fanOut(3, `isolation: 'worktree'`));
-  await status('Done');
-  await tab('Changes');
+  const { pane, button, dialog } = await startInWorktrees(fanout, 3);
+  await expect(pane).toContainText('Changes by 3 agents are not yet applied');
+  await button('Review').click();
   fanout.write('src/2.js', 'let mine;\n');
   await button('Apply all').click();
   await expect(pane.getByRole('alert')).toContainText('src/2.js');
@@ -75,5 +78,32 @@ test('worktree changes wait for review, and a conflict applies none of them', as
   await expect(pane).toContainText('1 dropped');
   await button('Apply all').click();
   await expect(pane).toContainText('2 applied');
+  await expect(pane).not.toContainText('not yet applied');
   expect([1, 2, 3].map(read)).toEqual([NEW, 'let mine;\n', NEW]);
+});
+
+test('deleting a run asks again about unapplied changes, and then removes its worktrees', async ({ fanout }) => {
+  const read = prepare(fanout, 2);
+  const { pane, menu, dialog, status } = await startInWorktrees(fanout, 2);
+  const copies = () => fs.globSync('worktrees/**/src/1.js', { cwd: fanout.home });
+  await status('Done');
+  await menu('Delete…');
+  await dialog.getByRole('button', { name: 'Delete' }).click();
+  await expect(dialog).toContainText('changes that you have not applied');
+  expect(copies()).toHaveLength(2);
+  await dialog.getByRole('button', { name: 'Drop changes and delete' }).click();
+  await expect(pane).toContainText('No runs yet');
+  expect(copies()).toEqual([]);
+  expect(read(1)).toBe(OLD);
+});
+
+test('the box on the launch card lets agents edit without asking', async ({ fanout }) => {
+  const read = prepare(fanout, 2);
+  fanout.write('.claude/workflows/job.js', workflowText(fanOut(2)));
+  const { page, status } = paneOf(await fanout.start());
+  await say(page, '/job ');
+  await page.getByLabel('Let agents edit files without asking').check();
+  await page.getByRole('button', { name: 'Once' }).click();
+  await status('Done');
+  expect([1, 2].map(read)).toEqual([NEW, NEW]);
 });

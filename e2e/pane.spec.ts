@@ -76,7 +76,7 @@ test('runs from the command line appear, and can be searched, read, exported and
   const findings = `{ findings: [{ file: 'users.ts', issue: '<img src=x> has no auth' }] }`;
   fanout.write('audit.js', workflowText(`log('Looked at one file'); return ${findings}`, [], 'audit'));
   fanout.write('other.js', workflowText(`return 'nothing'`, [], 'other'));
-  const { page, pane, button, tab, menu, dialog } = paneOf(await fanout.start());
+  const { page, pane, button, tab, dialog } = paneOf(await fanout.start());
   await expect(pane).toContainText('No runs yet');
   await fanout.cli(['run', 'audit.js']);
   const runs = pane.getByRole('list', { name: 'Runs' }).getByRole('button');
@@ -107,7 +107,10 @@ test('runs from the command line appear, and can be searched, read, exported and
     expect(String(content)).toContain('| users.ts | \\<img src=x\\> has no auth |');
   }
 
-  await menu('Delete…');
+  await button('More actions').click();
+  await expect(page.getByRole('menu')).toBeVisible();
+  await expectAccessible(page);
+  await page.getByRole('menuitem', { name: 'Delete…' }).click();
   await dialog.getByRole('button', { name: 'Delete' }).click();
   await expect(pane).toContainText('No run matches');
   expect(JSON.parse((await fanout.cli(['runs', '--json'])).stdout)).toMatchObject([{ name: 'other' }]);
@@ -128,4 +131,16 @@ test('a rehearsal is marked as not real, offers no relaunch, and a long result o
   await expect(pane).toContainText(/[\d,]+ more characters/);
   await button('Open full output').click();
   await expect(dialog.locator('pre').last()).toContainText('the end');
+});
+
+test('Show older runs lists more, and the keyboard goes on from where it was', async ({ fanout }) => {
+  fanout.write('audit.js', workflowText(`return 'nothing'`, [], 'audit'));
+  for (let count = 0; count < 21; count++) await fanout.cli(['run', 'audit.js']);
+  const { page, pane, button } = paneOf(await fanout.start());
+  const runs = pane.getByRole('list', { name: 'Runs' }).getByRole('button');
+  await expect(runs).toHaveCount(20);
+  await button('Show older runs').press('Enter');
+  await expect(runs).toHaveCount(21);
+  await page.keyboard.press('ArrowDown');
+  await expect(runs.last()).toBeFocused();
 });

@@ -143,3 +143,21 @@ test('a script with an error goes back to the model, and the user is never asked
   expect(lastChatRequest(fanout)).toMatch(/line 6/i);
   await expect(button(page, 'Once')).toBeHidden();
 });
+
+test('when the model relaunches a run, the card says what is reused and the editor shows the difference', async ({
+  fanout,
+}) => {
+  playAudit(fanout);
+  const page = await fanout.start();
+  await say(page, AUDIT_REQUEST);
+  await button(page, 'Once').click();
+  await expect(chat(page)).toContainText('The audit found one gap.');
+
+  const resumeFromRunId = /run_\w+/.exec(lastChatRequest(fanout))?.[0];
+  const input = { resumeFromRunId, script: AUDIT.replace("'Summarise: '", "'Summarise: briefly, '") };
+  fanout.model.reply = () => ({ tools: [{ name: 'Workflow', input }] });
+  await say(page, 'Make it shorter');
+  await expect(page.getByRole('group', { name: 'Approve audit-routes' })).toContainText(/3 reused, .*1 runs again/);
+  await button(page, 'View script').click();
+  await expect(page.locator('.cm-changedText')).toContainText('briefly');
+});

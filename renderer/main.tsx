@@ -6,10 +6,12 @@ import { createRoot } from 'react-dom/client';
 import { App } from './app/app.tsx';
 import { bindActions } from './app/bind-actions.ts';
 import { followTheme } from './app/theme.ts';
+import { followWindowWidth } from './app/window-width.ts';
 import { connect } from './state/connection.ts';
 
 connect();
 followTheme();
+followWindowWidth();
 bindActions();
 
 const root = document.getElementById('root');

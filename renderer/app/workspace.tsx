@@ -73,10 +73,6 @@ export function Workspace() {
   const maximised = useView((state) => state.paneOpen && (state.paneMaximised || compact));
   const group = useRef<HTMLDivElement>(null);
 
-  useEffect(() => {
-    if (compact) useView.setState({ paneOpen: false, paneMaximised: false });
-  }, [compact]);
-
   useEffect(() => rescueFocus(), [paneOpen, maximised]);
 
   function rememberWidth({ tasks }: Record<string, number>, { isUserInteraction }: { isUserInteraction: boolean }) {

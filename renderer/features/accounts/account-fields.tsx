@@ -1,3 +1,4 @@
+import { ChevronRight } from 'lucide-react';
 import { type Alias, ALIAS_LABELS } from '../../ui/choice-label.ts';
 import { Check, Field, FieldRow, TextField } from '../../ui/field.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -59,7 +60,10 @@ export function ModelFields({ draft, change }: FieldsProps) {
   );
   return (
     <details className={styles.models} open={needsModel}>
-      <summary>Models</summary>
+      <summary>
+        <ChevronRight size={14} aria-hidden />
+        Models
+      </summary>
       <div>
         <Hint>Workflows ask for models by these four names. Say what each one means on this account.</Hint>
         <FieldRow>

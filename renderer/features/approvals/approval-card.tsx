@@ -65,9 +65,13 @@ function useArmed(): boolean {
   return useApp((state) => state.connected) && armed;
 }
 
-function Answers({ group: { requests, rules }, onAnswer }: { group: ApprovalGroup; onAnswer: OnAnswer }) {
+/** What the answer between Once and Always lasts for. */
+export const scopeOf = ({ requests }: ApprovalGroup) => (requests[0]?.requester.runId ? 'run' : 'conversation');
+
+function Answers({ group, onAnswer }: { group: ApprovalGroup; onAnswer: OnAnswer }) {
+  const { requests, rules } = group;
   const armed = useArmed();
-  const forNow = requests[0]?.requester.runId ? 'For this run' : 'For this conversation';
+  const forNow = `For this ${scopeOf(group)}`;
   // The second click of a double click lands on whichever card has moved up.
   const answerWith = (answer: ApprovalAnswer) => (event: MouseEvent) => event.detail < 2 && onAnswer(answer);
   return (

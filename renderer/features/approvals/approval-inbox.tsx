@@ -5,12 +5,11 @@ import type { ApprovalAnswer, ApprovalGroup, Requester } from '../../../shared/p
 import { useApp } from '../../state/app-store.ts';
 import { useView } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
-import { ApprovalCard } from './approval-card.tsx';
+import { ApprovalCard, scopeOf } from './approval-card.tsx';
 import styles from './approval.module.css';
 
 const ANSWER_SHOWN_MS = 5000;
 const MAX_CARDS = 10;
-const ANSWER_WORDS = { once: 'Allowed once', run: 'Allowed for now', always: 'Always allowed', deny: 'Denied' };
 
 /** A conversation shows its own requests. The pane shows every other, so that each is on screen in one place. */
 function useGroups(conversationId: string | undefined): ApprovalGroup[] {
@@ -36,17 +35,23 @@ function headline(groups: ApprovalGroup[]): string {
 }
 
 interface Answered {
-  title: string;
+  group: ApprovalGroup;
   answer: ApprovalAnswer;
 }
 
-function AnswerLine({ title, answer }: Answered) {
+function AnswerLine({ group, answer }: Answered) {
+  const words = {
+    once: 'Allowed once',
+    run: `Allowed for this ${scopeOf(group)}`,
+    always: 'Always allowed',
+    deny: 'Denied',
+  };
   const Icon = answer === 'deny' ? X : Check;
   return (
     <p className={styles.answered}>
       <Icon size={14} aria-hidden />
       <span>
-        {ANSWER_WORDS[answer]}: {title}
+        {words[answer]}: {group.title}
       </span>
     </p>
   );
@@ -91,11 +96,7 @@ export function ApprovalInbox({ conversationId }: { conversationId?: string }) {
       {groups.length > 0 && !folded && (
         <div className={styles.cards}>
           {groups.slice(0, MAX_CARDS).map((group) => (
-            <ApprovalCard
-              key={group.id}
-              group={group}
-              onAnswered={(answer) => setAnswered({ title: group.title, answer })}
-            />
+            <ApprovalCard key={group.id} group={group} onAnswered={(answer) => setAnswered({ group, answer })} />
           ))}
           {groups.length > MAX_CARDS && (
             <p className={styles.scope}>{groups.length - MAX_CARDS} more wait behind these.</p>

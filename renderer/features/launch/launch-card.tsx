@@ -41,10 +41,10 @@ async function sendAnswer(launchId: string, answer: LaunchAnswer['answer'], choi
 
 function Limits({ choices, choose }: ChoiceProps) {
   return (
-    <div>
-      <dt className={styles.besideField}>Cap</dt>
-      <dd className={styles.limits}>
-        <span>
+    <>
+      <div>
+        <dt className={styles.besideField}>Cap</dt>
+        <dd className={styles.cap}>
           ${' '}
           <input
             type="number"
@@ -55,14 +55,19 @@ function Limits({ choices, choose }: ChoiceProps) {
             value={choices.cap}
             onChange={({ target }) => choose({ cap: target.value })}
           />
-        </span>
-        <Check
-          label="Let agents edit files without asking"
-          checked={choices.allowEdits}
-          onChange={(allowEdits) => choose({ allowEdits })}
-        />
-      </dd>
-    </div>
+        </dd>
+      </div>
+      <div>
+        <dt className={styles.besideCheck}>Edits</dt>
+        <dd>
+          <Check
+            label="Let agents edit files without asking"
+            checked={choices.allowEdits}
+            onChange={(allowEdits) => choose({ allowEdits })}
+          />
+        </dd>
+      </div>
+    </>
   );
 }
 

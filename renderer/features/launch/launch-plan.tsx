@@ -76,7 +76,13 @@ function escaped(character: string): string {
 export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }: { card: LaunchCard }) {
   const agents = `${forecast.exact ? '' : 'at least '}${countOf(forecast.agents, 'agent')}`;
   const cost = forecast.usd ? range(forecast.usd, formatUsd) : 'Price unknown';
+  // The cost comes last: on a card too tall for the window, it stays in view with the cap and the answers.
   const facts = {
+    Arguments: args !== null && <pre tabIndex={0}>{args.replace(/\p{Cf}/gu, escaped)}</pre>,
+    File: file && file.source !== 'bundled' && <PathText path={file.path} />,
+    'Also allows': grants.length > 0 && `${grants.join(', ')}, for this run`,
+    Relaunch: relaunch && previewText(relaunch),
+    'Paid by': forecast.accounts.join(', '),
     Estimate: (
       <>
         <strong>{cost}</strong> · {agents} · {range(forecast.tokens, formatTokens)} tokens
@@ -84,11 +90,6 @@ export function LaunchFacts({ card: { forecast, relaunch, args, file, grants } }
         <small>A workflow can use many more tokens than a conversation. {forecast.basis}</small>
       </>
     ),
-    Relaunch: relaunch && previewText(relaunch),
-    'Paid by': forecast.accounts.join(', '),
-    Arguments: args !== null && <pre tabIndex={0}>{args.replace(/\p{Cf}/gu, escaped)}</pre>,
-    File: file && <PathText path={file.path} />,
-    'Also allows': grants.length > 0 && `${grants.join(', ')}, for this run`,
   };
   return Object.entries(facts).map(
     ([name, value]) =>

@@ -45,7 +45,7 @@ export function RunCard({ runId }: { runId: string }) {
   const run = useApp((state) => state.runs.get(runId));
   if (!run) return <MissingRun runId={runId} />;
   const needsUser = runMark(run) === 'approval';
-  const phase = run.status === 'running' && currentPhase(run);
+  const phase = run.status === 'running' && run.phases.length > 1 && currentPhase(run);
   const retry = () => {
     enterRun(runId);
     showRunDialog({ kind: 'relaunch', retryFailed: true });

@@ -13,7 +13,7 @@ import { RunFacts } from './status/run-facts.tsx';
 import { runMark } from './status/state-text.ts';
 import { StatusIcon } from './status/status-icon.tsx';
 import { holdRows } from './store/hold-rows.ts';
-import { enterRun } from './store/navigation.ts';
+import { enterRun, moveFocus, runSelector } from './store/navigation.ts';
 import { findRuns } from './store/past-runs.ts';
 
 const EXAMPLE = 'Use a workflow to check every source file for error handling that hides failures';
@@ -136,7 +136,7 @@ export function RunList() {
           <Empty action={<Button onClick={() => setText('')}>Clear</Button>}>No run matches “{text}”.</Empty>
         )}
         {showOlder && (
-          <Button variant="quiet" onClick={showOlder}>
+          <Button variant="quiet" onClick={() => moveFocus(showOlder, runSelector(rows.at(-1)?.key))}>
             Show older runs
           </Button>
         )}

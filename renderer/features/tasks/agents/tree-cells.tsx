@@ -7,6 +7,7 @@ import { finishedCount, isLive } from '../../../../shared/run-text.ts';
 import { totalTokens, type Usage } from '../../../../shared/usage.ts';
 import { useNow } from '../status/clock.ts';
 import { CountsBar } from '../status/counts-bar.tsx';
+import { plainJson } from '../status/json-text.ts';
 import { agentDuration, agentMark, agentStateText, MARK_TONES, MARK_WORDS } from '../status/state-text.ts';
 import { StatusIcon } from '../status/status-icon.tsx';
 import { isActive } from '../store/agent-list.ts';
@@ -92,7 +93,7 @@ export const AgentCells = memo(function AgentCells({
 }) {
   const now = useNow(ticking && isActive(agent));
   const quietMs = agent.state.status === 'running' ? now - (agent.activeAt ?? agent.startedAt ?? now) : 0;
-  const text = agentStateText(agent);
+  const text = plainJson(agentStateText(agent));
   return (
     <>
       <StatusIcon mark={agentMark(agent)} />

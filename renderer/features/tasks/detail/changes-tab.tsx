@@ -2,7 +2,6 @@ import { useState } from 'react';
 import { countOf } from '../../../../shared/format.ts';
 import type { Change, ChangeOutcome } from '../../../../shared/protocol/change.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
-import { finishedCount } from '../../../../shared/run-text.ts';
 import { useApp } from '../../../state/app-store.ts';
 import { call } from '../../../state/connection.ts';
 import { useQuery } from '../../../state/use-query.ts';
@@ -13,11 +12,12 @@ import { Disclosure } from '../../../ui/disclosure.tsx';
 import { Refusal } from '../../../ui/notice.tsx';
 import { ExactText } from '../../approvals/exact-text.tsx';
 import { Empty } from '../empty.tsx';
+import { reloadChanges, useChanges } from '../store/use-changes.ts';
 import styles from './detail.module.css';
 
 const PAGE_SIZE = 60;
 const VERBS = { apply: 'Apply', drop: 'Drop', revert: 'Revert' };
-const STATUS_WORDS = { pending: 'In a worktree', applied: 'Applied', dropped: 'Dropped', reverted: 'Reverted' };
+const STATUS_WORDS = { pending: 'Not applied', applied: 'Applied', dropped: 'Dropped', reverted: 'Reverted' };
 const ACTIONS = { pending: ['apply', 'drop'], applied: ['revert'], dropped: [], reverted: [] } as const;
 
 interface Step {
@@ -91,12 +91,13 @@ const CONSEQUENCES = {
 /** Applies, drops and reverts. Dropping, and reverting in bulk, are asked about first. */
 function useSteps(runId: string) {
   const { error, submit } = useSubmit();
-  const [outcome, setOutcome] = useState<ChangeOutcome & { count: number }>({ conflicts: [], count: 0 });
+  const [conflicts, setConflicts] = useState<ChangeOutcome['conflicts']>([]);
   const [asking, setAsking] = useState<Step | null>(null);
   function perform({ action, changes }: Step): void {
     submit(async () => {
       const result = await call(`change.${action}`, { runId, ids: changes.map(({ id }) => id) });
-      setOutcome({ conflicts: result?.conflicts ?? [], count: outcome.count + 1 });
+      setConflicts(result?.conflicts ?? []);
+      reloadChanges();
     });
   }
   const onStep = (step: Step) =>
@@ -111,29 +112,26 @@ function useSteps(runId: string) {
       {CONSEQUENCES[asking.action]}
     </ConfirmDialog>
   );
-  return { error, outcome, onStep, dialog };
+  const clashes = conflicts.map(({ path, message }) => `\n${path}: ${message}`).join('');
+  const refusal = error ?? (clashes && `Nothing was changed, because of conflicts:${clashes}`);
+  return { refusal, onStep, dialog };
 }
 
 export function ChangesTab({ run }: { run: RunRow }) {
   const connected = useApp((state) => state.connected);
-  const { error, outcome, onStep, dialog } = useSteps(run.id);
+  const { refusal, onStep, dialog } = useSteps(run.id);
   const [shown, setShown] = useState(PAGE_SIZE);
-  const list = useQuery(
-    'change.list',
-    { runId: run.id },
-    `${run.status} ${finishedCount(run.counts)} ${outcome.count}`,
-  );
+  const list = useChanges(run);
   if (list.error) return <Empty title="The changes can’t be read">{list.error}</Empty>;
   if (!list.data) return null;
   if (list.data.length === 0)
     return <Empty>No changes are recorded. The edits that agents make appear here, as diffs.</Empty>;
-  const conflicts = outcome.conflicts.map(({ path, message }) => `\n${path}: ${message}`).join('');
   return (
     <fieldset className={styles.changes} disabled={!connected}>
       <ChangesToolbar changes={list.data} onStep={onStep} />
-      {(error ?? conflicts) && (
+      {refusal && (
         <div className={styles.problem}>
-          <Refusal error={error ?? `Nothing was changed, because of conflicts:${conflicts}`} />
+          <Refusal error={refusal} />
         </div>
       )}
       <div className={styles.scroll}>

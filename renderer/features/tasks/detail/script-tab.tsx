@@ -1,7 +1,7 @@
 import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { useApp } from '../../../state/app-store.ts';
 import { call } from '../../../state/connection.ts';
-import { orToast } from '../../../state/toasts.ts';
+import { orToast, showToast } from '../../../state/toasts.ts';
 import { useQuery } from '../../../state/use-query.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Disclosure } from '../../../ui/disclosure.tsx';
@@ -13,6 +13,11 @@ import { canRelaunch, saveScript } from '../store/pane-actions.ts';
 import { showRunDialog } from '../store/pane-store.ts';
 import styles from './detail.module.css';
 import { LongText } from './long-text.tsx';
+
+async function openInEditor(path: string): Promise<void> {
+  await call('file.edit', { path });
+  showToast('Save your edits there, then choose Relaunch.');
+}
 
 export function ScriptTab({ run }: { run: RunRow }) {
   const connected = useApp((state) => state.connected);
@@ -33,7 +38,7 @@ export function ScriptTab({ run }: { run: RunRow }) {
         <Button variant="quiet" aria-label="Save as a workflow" onClick={() => saveScript(run)}>
           Save
         </Button>
-        <Button variant="quiet" title={source.path} onClick={() => orToast(call('file.edit', { path: source.path }))}>
+        <Button variant="quiet" title={source.path} onClick={() => orToast(openInEditor(source.path))}>
           Open in my editor
         </Button>
       </fieldset>

@@ -9,10 +9,10 @@ import { Dialog, DialogActions } from '../../../ui/dialog.tsx';
 import { Check, TextField } from '../../../ui/field.tsx';
 import { Notice, Refusal } from '../../../ui/notice.tsx';
 import { ScriptEditor } from '../../script/script-editor.tsx';
-import styles from '../detail/detail.module.css';
 import { useOpenRun } from '../store/open-run.ts';
 import type { RunDialog } from '../store/pane-store.ts';
 import { filterAgents } from '../store/tree-rows.ts';
+import styles from './run-view.module.css';
 
 const MAX_MATCHES = 30;
 
@@ -50,31 +50,32 @@ function ForcedAgents({ force, onChange }: { force: number[]; onChange: (force: 
 interface FormProps {
   run: RunRow;
   start: Start;
-  source: { script: string; onDisk: string | null };
-  onClose: () => void;
+  /** The script as it last ran. */
+  original: string;
+  /** `null` where no editor is shown. */
+  edited: string | null;
+  onEdit: (script: string) => void;
+  onDone: () => void;
 }
 
-function RelaunchForm({ run, start, source, onClose }: FormProps) {
-  // An edit made in the user's own editor is taken up, as a diff, unless they asked only for some agents.
-  const editing = start.edit ?? (source.onDisk !== null && !start.retryFailed && !start.force);
-  const [script, setScript] = useState((editing && source.onDisk) || source.script);
+function RelaunchForm({ run, start, original, edited, onEdit, onDone }: FormProps) {
   const [force, setForce] = useState(start.force ?? []);
   const { busy, error, submit } = useSubmit();
   const relaunch = {
     runId: run.id,
-    script: script === source.script ? undefined : script,
+    script: edited === null || edited === original ? undefined : edited,
     force,
     retryFailed: start.retryFailed,
   };
   const preview = useQuery('run.preview', relaunch);
   const ready = !busy && preview.current && preview.data !== undefined;
-  const send = () => submit(() => call('run.relaunch', relaunch).then(onClose));
+  const send = () => submit(() => call('run.relaunch', relaunch).then(onDone));
   const problem = error ?? preview.error;
   return (
     <>
-      {editing && (
+      {edited !== null && (
         <div className={styles.editor}>
-          <ScriptEditor value={script} onChange={setScript} original={source.script} markedLine={run.error?.line} />
+          <ScriptEditor value={edited} onChange={onEdit} original={original} markedLine={run.error?.line} />
         </div>
       )}
       <ForcedAgents force={force} onChange={setForce} />
@@ -86,7 +87,7 @@ function RelaunchForm({ run, start, source, onClose }: FormProps) {
         </Notice>
       )}
       <DialogActions>
-        <Button onClick={onClose}>Cancel</Button>
+        <Button onClick={onDone}>Cancel</Button>
         <Button variant="primary" disabled={!ready} onClick={send}>
           Relaunch
         </Button>
@@ -95,18 +96,33 @@ function RelaunchForm({ run, start, source, onClose }: FormProps) {
   );
 }
 
-function RelaunchBody(props: Omit<FormProps, 'source'>) {
-  const { data: source, error } = useQuery('run.script', { runId: props.run.id });
-  return source ? <RelaunchForm {...props} source={source} /> : <Refusal error={error} />;
-}
-
+/** Escape keeps the edits for the next time that it opens; Cancel discards them. */
 export function RelaunchDialog({ run, start, onClose }: { run: RunRow; start: Start | null; onClose: () => void }) {
+  const { data: source, error } = useQuery('run.script', start && { runId: run.id });
+  const [draft, setDraft] = useState<string | null>(null);
+  const waiting = draft ?? source?.onDisk ?? null;
+  // An edit made here or in the user's own editor is taken up, as a diff, unless they asked only for some agents.
+  const editing = start?.edit ?? (waiting !== null && !start?.retryFailed && !start?.force);
   const title = start?.retryFailed
     ? `Retry what failed in ${run.name}`
-    : `${start?.edit ? 'Edit and relaunch' : 'Relaunch'} ${run.name}`;
+    : `${editing ? 'Edit and relaunch' : 'Relaunch'} ${run.name}`;
+  function finish(): void {
+    if (editing) setDraft(null);
+    onClose();
+  }
   return (
-    <Dialog open={start !== null} onClose={onClose} title={title} wide={start?.edit}>
-      {start && <RelaunchBody run={run} start={start} onClose={onClose} />}
+    <Dialog open={start !== null && Boolean(source ?? error)} onClose={onClose} title={title} wide={editing}>
+      <Refusal error={error} />
+      {start && source && (
+        <RelaunchForm
+          run={run}
+          start={start}
+          original={source.script}
+          edited={editing ? (waiting ?? source.script) : null}
+          onEdit={setDraft}
+          onDone={finish}
+        />
+      )}
     </Dialog>
   );
 }

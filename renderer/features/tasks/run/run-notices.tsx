@@ -10,6 +10,7 @@ import { Notice } from '../../../ui/notice.tsx';
 import { useReport } from '../detail/result.tsx';
 import { canRelaunch, canResume } from '../store/pane-actions.ts';
 import { showRunDialog, usePane } from '../store/pane-store.ts';
+import { useChanges } from '../store/use-changes.ts';
 import { PauseNotice } from './pause-notice.tsx';
 import styles from './run-view.module.css';
 
@@ -67,6 +68,17 @@ function FailureNotice({ run }: { run: RunRow }) {
   );
 }
 
+function PendingChangesNotice({ run }: { run: RunRow }) {
+  const pending = useChanges(run).data?.filter(({ status }) => status === 'pending').length;
+  if (!pending) return null;
+  const review = <Button onClick={() => usePane.setState({ tab: 'Changes' })}>Review</Button>;
+  return (
+    <Notice tone="info" actions={review}>
+      Changes by {countOf(pending, 'agent')} are not yet applied.
+    </Notice>
+  );
+}
+
 /** Whatever the user should know or decide about the run, most pressing first. */
 export function RunNotices({ run }: { run: RunRow }) {
   const connected = useApp((state) => state.connected);
@@ -81,6 +93,7 @@ export function RunNotices({ run }: { run: RunRow }) {
       {run.error && <ErrorNotice run={run} error={run.error} />}
       {canRelaunch(run) && canResume(run) && <HaltedNotice run={run} />}
       {canRelaunch(run) && run.failureCount + run.denialCount > 0 && <FailureNotice run={run} />}
+      {canRelaunch(run) && <PendingChangesNotice run={run} />}
       {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
       {run.rehearsal && (
         <Notice tone="info">

@@ -57,7 +57,7 @@ export function runMark(run: RunRow): Mark {
   return run.waitingUntil === null ? 'running' : 'waiting';
 }
 
-export function agentStateText({ state, attempt, endedAt }: AgentRow): string {
+export function agentStateText({ state, attempt, startedAt, endedAt }: AgentRow): string {
   switch (state.status) {
     case 'queued':
       return 'Waiting for a slot';
@@ -72,7 +72,7 @@ export function agentStateText({ state, attempt, endedAt }: AgentRow): string {
     case 'waiting':
       return state.until === null ? state.why : `Resumes at ${formatMoment(state.until)}: ${state.why}`;
     case 'paused':
-      return 'Paused; its work is kept';
+      return startedAt === null ? 'Not started' : 'Paused; its work is kept';
     case 'stopped':
       return endedAt === null ? state.why : `${state.why} (${formatMoment(endedAt)})`;
     case 'done':

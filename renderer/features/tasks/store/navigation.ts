@@ -6,6 +6,10 @@ import { agentKey, filterAgents, isFiltered, NO_FILTER, phaseKey } from './tree-
 
 export const PANE_ID = 'background-tasks';
 
+export function isPaneInUse(): boolean {
+  return usePane.getState().dialog !== null || Boolean(document.activeElement?.closest(`#${PANE_ID}`));
+}
+
 /** Focuses the first of `selectors` that is on screen, or else the pane. */
 export function focusFirst(...selectors: string[]): void {
   const pane = document.getElementById(PANE_ID);
@@ -36,9 +40,10 @@ export function revealAgent(agent: AgentRow): void {
   usePane.setState({ tab: 'Agents', activeKey: agentKey(agent.id) });
 }
 
+export const runSelector = (runId?: string | null) => `[data-run-id="${CSS.escape(runId ?? '')}"]`;
+
 export function showAllRuns(): void {
-  const runId = useView.getState().selectedRunId ?? '';
-  moveFocus(() => showRun(null), `[data-run-id="${CSS.escape(runId)}"]`);
+  moveFocus(() => showRun(null), runSelector(useView.getState().selectedRunId));
 }
 
 export function goBack(): void {
