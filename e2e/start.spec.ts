@@ -32,7 +32,7 @@ test('a message sent with no key is kept, and is answered once a key that passes
   await button(page, 'Test').click();
   await expect(outcome.getByRole('img', { name: 'success' })).toBeVisible();
   await button(page, 'Save').click();
-  await expect(page.getByText('In use')).toBeVisible();
+  await expect(page.getByText('In use', { exact: true })).toBeVisible();
   await expect.poll(() => page.content()).not.toContain(fanout.model.key);
 
   await page.getByRole('list', { name: 'Conversations' }).getByRole('button').first().click();

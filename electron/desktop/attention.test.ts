@@ -17,7 +17,7 @@ test('the end of a run is told once, with its failures, and the script’s words
     failureCount: 3,
     counts: sampleCounts({ total: 10, done: 7, failed: 3 }),
   } as const;
-  expect(update(ended)).toMatchObject([{ title: '<b>audit</b>', body: 'Done, 3 failed' }]);
+  expect(update(ended)).toMatchObject([{ title: '<b>audit</b>', body: 'Done. 3 of 10 agents failed.' }]);
   expect(update(ended)).toEqual([]);
 });
 

@@ -1,4 +1,4 @@
-import { firstLine } from '../../shared/format.ts';
+import { countOf, firstLine, formatCount } from '../../shared/format.ts';
 import type { FeedEvent, Snapshot } from '../../shared/protocol/events.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
 import { finishedCount, isHeld, isLive, runStatusText } from '../../shared/run-text.ts';
@@ -18,6 +18,12 @@ export interface Standing {
   progress: number | null;
 }
 
+function endingText(run: RunRow): string {
+  const { failed, total } = run.counts;
+  if (failed === 0) return runStatusText(run);
+  return `${run.status === 'failed' ? 'Failed' : 'Done'}. ${formatCount(failed)} of ${countOf(total, 'agent')} failed.`;
+}
+
 /** Follows the feed, and says what the icon should show and when the user should be told. */
 export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'approvals'>) {
   const liveRuns = new Map(snapshot.runs.filter(isLive).map((run) => [run.id, run]));
@@ -30,7 +36,7 @@ export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'a
     const notice = (body: string) => [{ title: firstLine(run.name, 60), body, runId: run.id }];
     if (run.rehearsal || before?.status !== 'running') return [];
     if (isHeld(run)) return notice('Paused. It needs you.');
-    return run.status === 'completed' || run.status === 'failed' ? notice(runStatusText(run)) : [];
+    return run.status === 'completed' || run.status === 'failed' ? notice(endingText(run)) : [];
   }
 
   /** One notice for each run or conversation that starts to wait, however many of its agents then join it. */
