@@ -6,7 +6,7 @@ import type { AgentJob } from './contract.ts';
 import { instructionsPart } from './prompts.ts';
 import { textBlock } from './transcript.ts';
 
-export interface Setting {
+export interface Surroundings {
   basePrompt: string;
   root: string;
   date: string;
@@ -14,15 +14,15 @@ export interface Setting {
 }
 
 /** Holds nothing of one agent's own, so that siblings share it byte for byte, and with it a cache entry. */
-export function agentPreamble(job: AgentJob, session: ToolSession, setting: Setting): Preamble {
+export function agentPreamble(job: AgentJob, session: ToolSession, surroundings: Surroundings): Preamble {
   const folder = job.session.isolation
-    ? `You work in your own git worktree of ${setting.root}, named after your task. Use it for every project path.`
-    : `Working folder: ${setting.root}`;
+    ? `You work in your own git worktree of ${surroundings.root}, named after your task. Use it for every project path.`
+    : `Working folder: ${surroundings.root}`;
   return {
     system: [
-      `${setting.basePrompt}\n\n${folder}\nPlatform: ${process.platform}. Today: ${setting.date}.`,
+      `${surroundings.basePrompt}\n\n${folder}\nPlatform: ${process.platform}. Today: ${surroundings.date}.`,
       ...(job.typePrompt?.trim() ? [job.typePrompt] : []),
-      ...instructionsPart(setting.instructions),
+      ...instructionsPart(surroundings.instructions),
     ],
     tools: job.schema ? [...session.specs, answerSpec(job.schema)] : session.specs,
   };

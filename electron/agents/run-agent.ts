@@ -46,8 +46,8 @@ export function createAgentRunner(ports: RunnerPorts): RunAgent {
   function begin(job: AgentJob, session: ToolSession) {
     const date = dates.get(job.runId) ?? today();
     dates.set(job.runId, date);
-    const setting = { basePrompt: prompts('agent'), root: ports.root, date, instructions: ports.instructions() };
-    const preamble = agentPreamble(job, session, setting);
+    const surroundings = { basePrompt: prompts('agent'), root: ports.root, date, instructions: ports.instructions() };
+    const preamble = agentPreamble(job, session, surroundings);
     return store.begin(job.runId, job.agentId, preamble, [{ kind: 'user', content: promptBlocks(job, session) }]);
   }
 

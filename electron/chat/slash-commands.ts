@@ -1,8 +1,8 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { countOf } from '../../shared/format.ts';
 import { Problem } from '../../shared/problem.ts';
 import { Effort } from '../../shared/protocol/model.ts';
+import { isFolder, resolvePath } from '../system/paths.ts';
 import type { Conversation } from './conversation.ts';
 
 /** Does its work at once, and returns what to tell the user. */
@@ -44,11 +44,9 @@ function setModel(conversation: Conversation, rest: string): string {
 
 function addFolder(conversation: Conversation, rest: string): string {
   if (rest === '') throw new Problem('bad-input', 'Name a folder: /add-dir <path>.');
-  const written = rest
-    .replace(/^(["'])(.*)\1$/, '$2')
-    .replace(/^~(?=$|[\\/])/, () => conversation.context.places.userHome);
-  const given = path.resolve(conversation.project.root, written);
-  if (!fs.existsSync(given) || !fs.statSync(given).isDirectory()) {
+  const written = rest.replace(/^(["'])(.*)\1$/, '$2');
+  const given = resolvePath(conversation.project.root, written, conversation.context.places.userHome);
+  if (!isFolder(given)) {
     throw new Problem('not-found', `${given} is not a folder. Check the path.`);
   }
   const folder = fs.realpathSync(given);

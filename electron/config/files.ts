@@ -3,13 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../shared/problem.ts';
 import { isRecord } from '../script/json.ts';
+import { hasCode } from '../system/file-errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 /** The file's text, or `undefined` if there is no such file. Throws, in a few words, if it can't be read as UTF-8. */
 export function readText(file: string): string | undefined {
-  const stats = statOf(file);
+  const stats = statIfPresent(file);
   if (!stats?.isFile()) return undefined;
   if (stats.size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
   const bytes = fs.readFileSync(file);
@@ -50,12 +51,12 @@ export function writeJson(file: string, data: unknown): void {
   writeAtomically(file, `${JSON.stringify(data, null, 2)}\n`, 0o600);
 }
 
-export function statOf(file: string): fs.Stats | undefined {
+/** Throws for a file that is there but closed to this user, so that its rules are never lost in silence. */
+export function statIfPresent(file: string): fs.Stats | undefined {
   try {
     return fs.statSync(file, { throwIfNoEntry: false });
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOTDIR' || code === 'ELOOP') return undefined;
+    if (hasCode(error, 'ENOTDIR', 'ELOOP')) return undefined;
     throw error;
   }
 }
@@ -63,7 +64,7 @@ export function statOf(file: string): fs.Stats | undefined {
 /** Changes whenever the file does. */
 export function stampOf(file: string): string {
   try {
-    const stats = statOf(file);
+    const stats = statIfPresent(file);
     return stats ? `${file}:${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
   } catch (error) {
     return messageOf(error);
@@ -71,7 +72,7 @@ export function stampOf(file: string): string {
 }
 
 export function isFolder(folder: string): boolean {
-  return fs.existsSync(folder + path.sep) && statOf(folder)?.isDirectory() === true;
+  return fs.existsSync(folder + path.sep) && statIfPresent(folder)?.isDirectory() === true;
 }
 
 /** The paths in a folder, by name, without dot files. None if it is not a folder. */
@@ -89,11 +90,4 @@ export function foldersUpToRepository(root: string): string[] {
     if (fs.existsSync(path.join(folder, '.git'))) return folders;
   }
   return [root];
-}
-
-export function resolveUserPath(written: string, from: string, userHome: string): string {
-  return path.resolve(
-    from,
-    written.replace(/^~(?=$|[/\\])/, () => userHome),
-  );
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { foldersUpToRepository, statOf } from './files.ts';
+import { isInside } from '../system/paths.ts';
+import { foldersUpToRepository, statIfPresent } from './files.ts';
 
 const NAMES = ['CLAUDE.md', path.join('.claude', 'CLAUDE.md'), 'AGENTS.md'];
 /** Every agent pays for this text. */
@@ -13,7 +14,7 @@ const IMPORT_LINE = /^@(\S+\.md)[ \t]*$/gm;
 export function instructionFiles(root: string): string[] {
   const folders = foldersUpToRepository(root).reverse();
   return folders.flatMap(
-    (folder) => NAMES.map((name) => path.join(folder, name)).find((file) => statOf(file)?.size) ?? [],
+    (folder) => NAMES.map((name) => path.join(folder, name)).find((file) => statIfPresent(file)?.size) ?? [],
   );
 }
 
@@ -33,9 +34,9 @@ export function readInstructions(root: string): string {
 
 /** A link or an import must not carry a file from outside the repository to the model. */
 function readInside(file: string, top: string): string {
-  const stats = statOf(file);
+  const stats = statIfPresent(file);
   if (!stats?.isFile() || stats.size > MAX_FILE_BYTES) return '';
   const real = fs.realpathSync(file);
-  if (!real.startsWith(path.join(fs.realpathSync(top), path.sep)) || !/\.md$/i.test(real)) return '';
+  if (!isInside(fs.realpathSync(top), real) || !/\.md$/i.test(real)) return '';
   return fs.readFileSync(real, 'utf8').replaceAll('\r\n', '\n').trim();
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
-import { entriesOf, isFolder, readJsonObject, statOf } from './files.ts';
+import { isInside } from '../system/paths.ts';
+import { entriesOf, isFolder, readJsonObject, statIfPresent } from './files.ts';
 import type { Places } from './places.ts';
 import type { Settings } from './settings-shape.ts';
 
@@ -31,7 +32,7 @@ export function findPlugins(root: string | null, places: Places, settings: Setti
 }
 
 function isPlugin(folder: string): boolean {
-  return ['.claude-plugin/plugin.json', 'workflows', 'agents'].some((name) => statOf(path.join(folder, name)));
+  return ['.claude-plugin/plugin.json', 'workflows', 'agents'].some((name) => statIfPresent(path.join(folder, name)));
 }
 
 /** The cache keeps old versions for a while, so the record of installs decides; without one, the highest version. */
@@ -55,7 +56,7 @@ export function pluginPaths(root: string, entries: unknown[]): string[] {
   return entries
     .filter((entry) => typeof entry === 'string')
     .map((entry) => path.resolve(root, entry.replaceAll('\\', '/')))
-    .filter((entry) => (entry + path.sep).startsWith(path.resolve(root) + path.sep));
+    .filter((entry) => isInside(path.resolve(root), entry));
 }
 
 function readPlugin(root: string, fallbackName: string): Plugin {

@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import { parseScript, scriptErrorText } from '../script/parse.ts';
-import { foldersUpToRepository, isFolder, statOf, writeAtomically } from './files.ts';
+import { isSymlink } from '../system/paths.ts';
+import { foldersUpToRepository, isFolder, statIfPresent, writeAtomically } from './files.ts';
 import type { Places } from './places.ts';
 import { personalFolder, readScript, scriptsAt } from './workflow-library.ts';
 
@@ -25,13 +25,13 @@ export function saveWorkflow(
   const folder = to === 'personal' ? personalFolder(places) : projectFolder(root);
   const file = fileFor(meta.name, folder);
   // A personal folder is often a link into the user's dot files; a project's link was put there by someone else.
-  const link = (to === 'personal' ? [file] : [path.dirname(folder), folder, file]).find(isLink);
+  const link = (to === 'personal' ? [file] : [path.dirname(folder), folder, file]).find(isSymlink);
   if (link)
     throw new Problem(
       'symlink',
       `${link} is a symbolic link, so nothing was written through it. Save elsewhere, or remove the link.`,
     );
-  const existing = statOf(file);
+  const existing = statIfPresent(file);
   if (existing && !overwrite) throw new Problem('exists', `${file} already exists. Replace it, or change meta.name.`);
   try {
     writeAtomically(file, source, existing?.mode);
@@ -62,8 +62,4 @@ function fileFor(name: string, folder: string): string {
     const file = path.join(folder, copy === 1 ? `${stem}.js` : `${stem}-${copy}.js`);
     if (!owners.has(file)) return file;
   }
-}
-
-function isLink(file: string): boolean {
-  return isFolder(path.dirname(file)) && fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() === true;
 }

@@ -6,7 +6,7 @@ import { readJsonObject, writeJson } from './files.ts';
 import { ownSettingsFile, RANKS } from './layers.ts';
 import type { Places } from './places.ts';
 import { priceLines } from './price-setting.ts';
-import { pathOf, SETTING_KEYS, SETTINGS, type SettingKey } from './setting-table.ts';
+import { pathOf, SETTING_KEYS, type SettingKey, SETTINGS } from './setting-table.ts';
 import type { Settings } from './settings-shape.ts';
 import type { Resolved } from './settings.ts';
 
@@ -46,7 +46,7 @@ function rowOf(key: SettingKey, { settings, deciding }: Resolved): SettingRow {
   const row = { key, group, label, help, kind: type.kind, ...(type.choices && { choices: type.choices }) };
   const contributions = deciding[key];
   const last = contributions.at(-1);
-  const isReplaced = last?.rank === 'managed' && (key === 'availableModels' || key === 'sandboxHosts');
+  const isReplaced = last?.rank === 'managed' && SETTINGS[key].managedReplaces;
   if (type.kind !== 'list' || isReplaced) {
     // A ceiling can always be lowered, wherever it was set.
     const locked = key !== 'maxEffortLevel' && last !== undefined && RANKS.indexOf(last.rank) > RANKS.indexOf('fanout');

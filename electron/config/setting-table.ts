@@ -18,6 +18,8 @@ export interface Definition<T = Values[SettingKey]> {
   needsTrust?: string;
   /** It restricts, so a bad value stops runs where another would be passed over. */
   restricts?: true;
+  /** A managed list replaces the other sources' lists, which could otherwise widen it. */
+  managedReplaces?: true;
 }
 
 type Lists = 'allow' | 'ask' | 'deny';
@@ -62,7 +64,7 @@ export const SETTINGS: { [Key in SettingKey]: Definition<Values[Key]> } = {
     variable: 'CLAUDE_CODE_SUBAGENT_MODEL',
     help: "Used where neither the script nor the agent file names one. Unset, the conversation's." },
   availableModels: { group: 'Models', label: 'Allowed models', type: list, fallback: null,
-    claudePath: 'availableModels', restricts: true,
+    claudePath: 'availableModels', restricts: true, managedReplaces: true,
     help: 'A model that is not listed is replaced by one that is, with a warning. Unset, all are allowed.' },
   maxEffortLevel: { group: 'Models', label: 'Highest effort', type: choice(Effort.options), fallback: null,
     claudePath: 'maxEffortLevel', restricts: true,
@@ -135,7 +137,7 @@ export const SETTINGS: { [Key in SettingKey]: Definition<Values[Key]> } = {
     help: 'Folders that count as part of the project.' },
   sandbox: { group: 'Permissions', label: 'Sandbox commands', type: flag, fallback: true,
     help: "Commands write only to the agent's workspace and reach only approved hosts." },
-  sandboxHosts: { group: 'Permissions', label: 'Hosts that commands may reach', type: list, fallback: PACKAGE_HOSTS,
+  sandboxHosts: { group: 'Permissions', label: 'Hosts that commands may reach', type: list, fallback: PACKAGE_HOSTS, managedReplaces: true,
     help: 'Any other host asks. Unset, the public package registries.' },
 
   theme: { group: 'Appearance', label: 'Theme', type: choice(['system', 'light', 'dark']), fallback: 'system',

@@ -1,5 +1,6 @@
 import { Effort } from '../../shared/protocol/model.ts';
 import { isRecord } from '../script/json.ts';
+import { resolvePath } from '../system/paths.ts';
 import {
   type Contribution,
   contributionsTo,
@@ -7,11 +8,11 @@ import {
   onlyManagedRules,
   type Sources,
 } from './contributions.ts';
-import { resolveUserPath, stampOf } from './files.ts';
+import { stampOf } from './files.ts';
 import { readHooks } from './hooks.ts';
 import { type ConfigContext, type Findings, readLayers, settingsFiles } from './layers.ts';
 import { mcpFile, readMcpServers } from './mcp-servers.ts';
-import { SETTING_KEYS, SETTINGS, type SettingKey, type Values } from './setting-table.ts';
+import { SETTING_KEYS, type SettingKey, SETTINGS, type Values } from './setting-table.ts';
 import { flag } from './setting-types.ts';
 import type { RuleText, Settings } from './settings-shape.ts';
 import { trustedProjects, trustFile } from './trust.ts';
@@ -51,8 +52,8 @@ export function resolveSettings(context: ConfigContext): Resolved {
     allow: rules('allow'),
     ask: rules('ask'),
     deny: rules('deny'),
-    additionalDirectories: values.additionalDirectories.map((folder) => resolveUserPath(folder, base, places.userHome)),
-    pluginFolders: values.pluginFolders.map((folder) => resolveUserPath(folder, places.userHome, places.userHome)),
+    additionalDirectories: values.additionalDirectories.map((folder) => resolvePath(base, folder, places.userHome)),
+    pluginFolders: values.pluginFolders.map((folder) => resolvePath(places.userHome, folder, places.userHome)),
     disableBypassPermissionsMode: isBypassDisabled(layers),
     allowManagedPermissionRulesOnly: onlyManagedRules(layers),
     preToolUseHooks: readHooks(sources),
@@ -76,7 +77,7 @@ function decidingOf(key: SettingKey, all: Contribution[]): Contribution[] {
     return all.toSorted((a, b) => level(b) - level(a));
   }
   const managed = all.filter(({ rank }) => rank === 'managed');
-  return (key === 'availableModels' || key === 'sandboxHosts') && managed.length > 0 ? managed : all;
+  return SETTINGS[key].managedReplaces && managed.length > 0 ? managed : all;
 }
 
 function merged(key: SettingKey, contributions: Contribution[]): unknown {

@@ -40,7 +40,7 @@ export interface ToolUse {
 export type Verdict =
   /** `input` may have been changed by a hook. `readOnly` is true for reads, fetches, searches and read-only commands. */
   | { allowed: true; input: Record<string, unknown>; readOnly: boolean }
-  /** `rule` is set where nobody could be asked: it is the `--allow` rule that would permit the call. */
+  /** `rule` is set where nobody could be asked: the `--allow` rule that would permit the call, or why none can. */
   | { allowed: false; message: string; rule?: string };
 
 export interface CheckContext {

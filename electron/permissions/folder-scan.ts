@@ -1,7 +1,9 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { isInside, namesOf, statOf, walkTree } from '../system/paths.ts';
+import { hasCode } from '../system/file-errors.ts';
+import { isInside, namesOf, statOf } from '../system/paths.ts';
+import { walkTree } from '../system/tree-search.ts';
 import type { FileNeed } from './need.ts';
 import type { Policy } from './policy.ts';
 
@@ -63,6 +65,6 @@ async function trackedFiles(cwd: string, env: Record<string, string>): Promise<s
     return stdout.split('\0').filter((file) => file !== '');
   } catch (error) {
     // 128 is git's "not a repository".
-    return error instanceof Error && 'code' in error && error.code === 128 ? null : 'too many';
+    return hasCode(error, '128') ? null : 'too many';
   }
 }

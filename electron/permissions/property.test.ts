@@ -5,8 +5,8 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { testBed } from '../../e2e/permissions/test-bed.ts';
 
-const seed = Number(process.env.SEED ?? 20270102);
-const numRuns = Number(process.env.RUNS ?? 250);
+const seed = Number(process.env.FANOUT_SEED ?? 20270102);
+const numRuns = Number(process.env.FANOUT_CASES ?? 250);
 const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** The same word to bash, with each letter quoted in some way. */

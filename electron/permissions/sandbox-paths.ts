@@ -3,12 +3,13 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Places } from '../config/places.ts';
 import { isInside, namesOf, statOf } from '../system/paths.ts';
-import { type Findings, searchTree } from '../system/tree-search.ts';
+import { createTreeSearch, type Sifted } from '../system/tree-search.ts';
 import type { Policy } from './policy.ts';
 import { PROTECTED_NAMES } from './protected-paths.ts';
 
 /** Searching these for denied names would cost every command more than it protects. */
 const UNSEARCHED = new Set(['node_modules', '.git']);
+const searchTree = createTreeSearch<string>();
 
 /** Only paths that exist are listed: the sandbox leaves an empty file in place of a missing one, which settings and git would see. */
 export async function sandboxPathsFor(policy: Policy, root: string, places: Places) {
@@ -64,14 +65,14 @@ async function deniedPaths(policy: Policy, root: string, kind: 'read' | 'edit'):
   }
   const key = JSON.stringify([kind, root, workspace, policy.fileRules('deny', access)]);
   const sift = (folder: string, entries: Dirent[] | null) => {
-    const findings: Findings = { found: [], enter: [] };
+    const sifted: Sifted<string> = { found: [], enter: [] };
     for (const entry of entries ?? []) {
       const file = path.join(folder, entry.name);
-      if (policy.findFileRule('deny', access, file, entry.isDirectory())) findings.found.push(file);
-      else if (entry.isDirectory() && !UNSEARCHED.has(entry.name)) findings.enter.push(file);
+      if (policy.findFileRule('deny', access, file, entry.isDirectory())) sifted.found.push(file);
+      else if (entry.isDirectory() && !UNSEARCHED.has(entry.name)) sifted.enter.push(file);
     }
-    return findings;
+    return sifted;
   };
-  for (const start of starts) for (const file of await searchTree(start, key, sift)) found.push(file);
+  for (const start of starts) for (const file of await searchTree(start, sift, key)) found.push(file);
   return found;
 }

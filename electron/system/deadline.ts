@@ -1,5 +1,4 @@
 import { Problem } from '../../shared/problem.ts';
-import { untilAborted } from './slots.ts';
 
 /**
  * Gives the work a signal that also aborts after `ms`, with a reason that the model can act on. Work that can't heed
@@ -19,4 +18,14 @@ export async function withDeadline<Value>(
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** For shared work, which goes on for the others when one caller gives up. */
+export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const leave = () => reject(signal.reason);
+    if (signal.aborted) leave();
+    signal.addEventListener('abort', leave, { once: true });
+    work.finally(() => signal.removeEventListener('abort', leave)).then(resolve, reject);
+  });
 }

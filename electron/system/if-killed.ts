@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { killMarkedScript } from './process-mark.ts';
-import { shellWord } from './shell-quote.ts';
+import { shellQuote } from './shell-quote.ts';
 
 interface Leftovers {
   /** A negative id is a process group. */
   pids?: number[];
   /** Every process that bears this is killed. */
   mark?: string;
-  /** Not there yet, and never to be left. */
+  /** Files that don't exist now, to be removed if a command has made them. */
   files?: string[];
   /** Removed only if they are still empty. */
   placeholders?: string[];
@@ -17,7 +17,7 @@ interface Leftovers {
 }
 
 const pending = new Set<Leftovers>();
-let executor: Socket | undefined;
+let watcher: Socket | undefined;
 
 /**
  * Has these cleared away should Fanout be killed or crash, until the function returned is called. A shell waits on
@@ -31,10 +31,11 @@ export function ifKilled(leftovers: Leftovers): () => void {
   };
 }
 
+/** Redefines the shell function that the watcher runs as it exits. */
 function update(): void {
   if (process.platform === 'win32') return;
   const all = [...pending];
-  const words = (key: 'files' | 'placeholders' | 'temporary') => all.flatMap((each) => each[key] ?? []).map(shellWord);
+  const words = (key: 'files' | 'placeholders' | 'temporary') => all.flatMap((each) => each[key] ?? []).map(shellQuote);
   const steps = [
     ...all.flatMap(({ pids = [] }) => pids.map((pid) => `kill -s KILL -- ${pid}`)),
     ...all.flatMap(({ mark }) => (mark ? killMarkedScript(mark) : [])),
@@ -42,17 +43,17 @@ function update(): void {
     ...words('placeholders').map((file) => `rmdir ${file} || [ -s ${file} ] || rm -f ${file}`),
     ...words('temporary').map((folder) => `chmod -R u+w ${folder}; rm -rf ${folder}`),
   ];
-  (executor ??= startExecutor()).write(`will() { ${[':', ...steps].join('; ')}; }\n`);
+  (watcher ??= startWatcher()).write(`clear_up() { ${[':', ...steps].join('; ')}; }\n`);
 }
 
-function startExecutor(): Socket {
+function startWatcher(): Socket {
   const shell = spawn('/bin/sh', [], { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   // A child's pipes are sockets, though their types say only streams.
   const pipe = shell.stdin as Socket;
   const forget = () => {
-    if (executor === pipe) executor = undefined;
+    if (watcher === pipe) watcher = undefined;
   };
   shell.on('error', forget).on('exit', forget).unref();
-  pipe.on('error', forget).unref().write('trap will EXIT\n');
+  pipe.on('error', forget).unref().write('trap clear_up EXIT\n');
   return pipe;
 }

@@ -5,9 +5,12 @@ import path from 'node:path';
 const MAX_LINK_HOPS = 40;
 const SEPARATORS = process.platform === 'win32' ? /[\\/]/ : '/';
 
-/** The file that a tool's path names. Permissions and tools both use this, so that they mean the same file. */
-export function resolvePath(workspace: string, text: string, userHome: string): string {
-  return path.resolve(workspace, text === '~' || text.startsWith('~/') ? userHome + text.slice(1) : text);
+/** A path as a user or a model writes it, made absolute. Rules and tools both use this, so they mean the same file. */
+export function resolvePath(from: string, written: string, userHome: string): string {
+  return path.resolve(
+    from,
+    written.replace(/^~(?=$|[/\\])/, () => userHome),
+  );
 }
 
 /** Both are absolute and normalised. A folder is inside itself. */
@@ -22,6 +25,14 @@ export function statOf(file: string, links: 'follow' | 'keep' = 'follow'): fs.St
   } catch {
     return undefined;
   }
+}
+
+export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() ?? false;
+export const isSymlink = (file: string): boolean => statOf(file, 'keep')?.isSymbolicLink() ?? false;
+
+/** Changes whenever the file does: no program can set its change time back. */
+export function stampOf(stat: fs.Stats | undefined): string {
+  return stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : '';
 }
 
 export interface PathNames {
@@ -41,7 +52,7 @@ export function namesOf(file: string): PathNames {
   let hops = 0;
   for (let segment = rest.shift(); segment !== undefined; segment = rest.shift()) {
     const next = path.join(real, segment);
-    if (!statOf(next, 'keep')?.isSymbolicLink() || ++hops > MAX_LINK_HOPS) {
+    if (!isSymlink(next) || ++hops > MAX_LINK_HOPS) {
       real = next;
       continue;
     }
@@ -63,37 +74,10 @@ function realPathIfPresent(file: string): string | undefined {
   }
 }
 
-/** Every entry under a folder, links included but not entered. A folder that `visit` returns false for is passed over. */
-export async function walkTree(dir: string, visit: (file: string, entry: fs.Dirent) => boolean): Promise<void> {
-  const pending = [dir];
-  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    // What we can't list, a command running as the same user can't either.
-    const entries = await fs.promises.readdir(next, { withFileTypes: true }).catch(() => []);
-    for (const entry of entries) {
-      const file = path.join(next, entry.name);
-      if (visit(file, entry) && entry.isDirectory()) pending.push(file);
-    }
-  }
-}
-
 /** Relative to the folder where it is inside it, which is shorter to read and to pay for. */
 export function shortPath(folder: string, file: string): string {
   if (file === folder) return '.';
   return isInside(folder, file) ? file.slice(path.join(folder, path.sep).length) : file;
-}
-
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
-}
-
-/** Gives `null` where the path leads nowhere. */
-export async function unlessMissing<Value>(work: Promise<Value>): Promise<Value | null> {
-  try {
-    return await work;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return null;
-    throw error;
-  }
 }
 
 /** With every link followed, for a file that need not exist yet. */

@@ -1,6 +1,7 @@
 import { type ChildProcess, execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
+import { hasCode } from './file-errors.ts';
 
 const run = promisify(execFile);
 
@@ -10,7 +11,7 @@ export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
     return process.kill(id, signal);
   } catch (error) {
     // macOS says EPERM of a group that holds only zombies.
-    if (error instanceof Error && 'code' in error && /^(ESRCH|EPERM)$/.test(String(error.code))) return false;
+    if (hasCode(error, 'ESRCH', 'EPERM')) return false;
     throw error;
   }
 }

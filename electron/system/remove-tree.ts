@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { unlessMissing } from './paths.ts';
+import { unlessMissing } from './file-errors.ts';
 
 const FILES_AT_ONCE = 200;
 

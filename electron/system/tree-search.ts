@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { hasCode } from './file-errors.ts';
 import { statOf } from './paths.ts';
 
 const MAX_FOLDERS = 100_000;
@@ -9,46 +10,70 @@ const FOLDERS_A_TURN = 500;
 /** Some file systems keep whole seconds, so a folder changed this lately may change again and keep its time. */
 const SETTLE_MS = 2000;
 
-export interface Findings {
-  found: string[];
+export interface Sifted<Found> {
+  found: Found[];
   /** The folders to search next. */
   enter: string[];
 }
 
-/** `entries` is `null` for a folder that can't be listed. */
-type Sift = (folder: string, entries: fs.Dirent[] | null) => Findings;
-
-const remembered = new Map<string, Map<string, Findings & { ino: number; ctimeMs: number }>>();
-let count = 0;
+/** Picks from one folder's entries, which are `null` if it can't be listed. */
+type Sift<Found> = (folder: string, entries: fs.Dirent[] | null) => Sifted<Found>;
+type Folders<Found> = Map<string, Sifted<Found> & { ino: number; ctimeMs: number }>;
 
 /**
- * Searches a tree by its names, shallowest first, and lists again only the folders that have changed: no program can
- * set a folder's change time back. `key` stands for all that `sift` depends on, apart from its arguments.
+ * Gives a function that searches a tree by its names, shallowest first. It lists again only the folders that have
+ * changed: no program can set a folder's change time back. `key` stands for all that `sift` depends on, apart from
+ * its arguments.
  */
-export async function searchTree(start: string, key: string, sift: Sift): Promise<string[]> {
-  if (count > MAX_REMEMBERED_FOLDERS) {
-    remembered.clear();
-    count = 0;
-  }
-  const known = remembered.get(key) ?? new Map<string, Findings & { ino: number; ctimeMs: number }>();
-  remembered.set(key, known);
-  const [folders, found]: [string[], string[]] = [[path.resolve(start)], []];
-  for (const [index, folder] of folders.entries()) {
-    if (index === MAX_FOLDERS) break;
-    if (index % FOLDERS_A_TURN === FOLDERS_A_TURN - 1) await setImmediate();
-    const stat = statOf(folder);
-    if (!stat) continue;
-    const { ino, ctimeMs } = stat;
-    let findings = known.get(folder);
-    if (findings?.ino !== ino || findings.ctimeMs !== ctimeMs) {
-      const isSettled = Date.now() - ctimeMs > SETTLE_MS;
-      const entries = await fs.promises.readdir(folder, { withFileTypes: true }).catch(() => null);
-      if (!findings) count++;
-      findings = { ...sift(folder, entries), ino, ctimeMs: isSettled ? ctimeMs : NaN };
-      known.set(folder, findings);
+export function createTreeSearch<Found>() {
+  const remembered = new Map<string, Folders<Found>>();
+  let count = 0;
+
+  return async (start: string, sift: Sift<Found>, key = ''): Promise<Found[]> => {
+    if (count > MAX_REMEMBERED_FOLDERS) {
+      remembered.clear();
+      count = 0;
     }
-    for (const file of findings.found) found.push(file);
-    for (const next of findings.enter) folders.push(next);
+    const known: Folders<Found> = remembered.get(key) ?? new Map();
+    remembered.set(key, known);
+    const folders = [path.resolve(start)];
+    const found: Found[] = [];
+    for (const [index, folder] of folders.entries()) {
+      if (index === MAX_FOLDERS) break;
+      if (index % FOLDERS_A_TURN === FOLDERS_A_TURN - 1) await setImmediate();
+      const stat = statOf(folder);
+      if (!stat) continue;
+      const { ino, ctimeMs } = stat;
+      let sifted = known.get(folder);
+      if (sifted?.ino !== ino || sifted.ctimeMs !== ctimeMs) {
+        const isSettled = Date.now() - ctimeMs > SETTLE_MS;
+        if (!sifted) count++;
+        sifted = { ...sift(folder, await list(folder)), ino, ctimeMs: isSettled ? ctimeMs : NaN };
+        known.set(folder, sifted);
+      }
+      for (const each of sifted.found) found.push(each);
+      for (const next of sifted.enter) folders.push(next);
+    }
+    return found;
+  };
+}
+
+/** Every entry under a folder, links included but not entered. A folder that `visit` returns false for is passed over. */
+export async function walkTree(dir: string, visit: (file: string, entry: fs.Dirent) => boolean): Promise<void> {
+  const pending = [dir];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    for (const entry of (await list(next)) ?? []) {
+      const file = path.join(next, entry.name);
+      if (visit(file, entry) && entry.isDirectory()) pending.push(file);
+    }
   }
-  return found;
+}
+
+/** `null` for a folder that a command running as the same user couldn't list either. */
+function list(folder: string): Promise<fs.Dirent[] | null> {
+  return fs.promises.readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    // Running out of file handles says nothing of the folder, and must not pass for an empty one.
+    if (hasCode(error, 'EMFILE', 'ENFILE')) throw error;
+    return null;
+  });
 }

@@ -126,8 +126,10 @@ export function oneOf<Choice extends string>(name: string, value: string, choice
   throw usageProblem(`--${name} takes one of ${choices.join(', ')}, not "${value}".`);
 }
 
+export const isRule = (text: string): boolean => /^\s*[\w.*-]+\s*(\(.*\)\s*)?$/s.test(text);
+
 function rule(text: string): string {
-  if (/^\s*[\w.*-]+\s*(\(.*\)\s*)?$/s.test(text)) return text;
+  if (isRule(text)) return text;
   throw usageProblem(`--allow takes one rule, such as Edit or "Bash(npm test)", not "${text}". Repeat it for more.`);
 }
 

@@ -1,9 +1,7 @@
-import fs from 'node:fs';
 import path from 'node:path';
+import { isFolder } from '../system/paths.ts';
 import { usageProblem } from './arguments.ts';
 import type { Context } from './context.ts';
-
-const isFolder = (folder: string) => fs.existsSync(folder) && fs.statSync(folder).isDirectory();
 
 export function requireAddedFolders({ flags }: Context): void {
   const missing = flags.addDirs?.find((folder) => !isFolder(folder));

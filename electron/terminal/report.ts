@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { countOf, formatTokens, formatUsd } from '../../shared/format.ts';
 import type { RunReport } from '../../shared/protocol/run.ts';
+import { quoteIfNeeded } from '../system/shell-quote.ts';
+import { isRule } from './arguments.ts';
 import { EXIT, type Terminal } from './terminal.ts';
 
 const MAX_GROUPS = 20;
@@ -34,13 +36,9 @@ function grouped<Entry extends { label: string }>(entries: Entry[], describe: (e
   return groups.length > MAX_GROUPS ? [...lines, `  … and ${groups.length - MAX_GROUPS} more; --json has all.`] : lines;
 }
 
-/** The rule holds a model's words, and the user may paste this into a shell. */
-function quoted(rule: string): string {
-  return /^\w+$/.test(rule) ? rule : `'${rule.replaceAll("'", String.raw`'\''`)}'`;
-}
-
 export function denialLines(denials: RunReport['denials']): string[] {
-  const advice = ({ rule }: { rule: string }) => (rule ? `needs --allow ${quoted(rule)}` : 'no rule can allow it');
+  // A rule holds a model's words, and the user may paste it into a shell. Where no rule would do, it is the reason.
+  const advice = ({ rule }: { rule: string }) => (isRule(rule) ? `needs --allow ${quoteIfNeeded(rule)}` : rule);
   return denials.length > 0 ? ['Denied:', ...grouped(denials, advice)] : [];
 }
 

@@ -17,3 +17,8 @@ test('like denials share a line, whose rule is safe to paste into a shell', () =
     String.raw`  a, b, c and 2 more: needs --allow 'Bash(echo '\''$HOME'\'')'`,
   ]);
 });
+
+test('a denial that no rule could lift gives its reason, and no option to paste', () => {
+  const rule = 'No rule can allow this Write call. This is a protected path.';
+  expect(denialLines([{ label: 'a', rule }])).toEqual(['Denied:', `  a: ${rule}`]);
+});

@@ -4,7 +4,7 @@ import type { Scope } from '../permissions/contract.ts';
 export interface ToolResult {
   content: string;
   isError: boolean;
-  /** Set where the call was denied because nobody could be asked: the rule that would permit it. */
+  /** Set where the call was denied because nobody could be asked: the rule that would permit it, or why none can. */
   deniedRule?: string;
 }
 

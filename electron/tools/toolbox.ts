@@ -1,5 +1,5 @@
 import { Problem } from '../../shared/problem.ts';
-import { untilAborted } from '../system/slots.ts';
+import { untilAborted } from '../system/deadline.ts';
 import { callTool } from './call.ts';
 import { createCommandChanges } from './changes/command-changes.ts';
 import type { SessionOptions, Toolbox, ToolSession } from './contract.ts';

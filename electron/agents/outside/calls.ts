@@ -2,6 +2,7 @@ import type { Diff, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { ApprovalRequest } from '../../../shared/protocol/approval.ts';
 import type { ToolUse } from '../../permissions/contract.ts';
+import { quoteIfNeeded } from '../../system/shell-quote.ts';
 import { diffFile } from '../../tools/files/file-diff.ts';
 
 const text = z.string().optional().catch(undefined);
@@ -23,8 +24,6 @@ const KnownInput = z
   })
   .catch({});
 
-const quoted = (word: string) => (/^[\w./:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
 /** An outside agent's call as the uses of our own tools that would do the same, so that the same rules judge it. */
 export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   const input = KnownInput.parse(call.rawInput);
@@ -37,9 +36,9 @@ export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   );
 
   if (call.kind === 'execute' && input.command !== undefined) {
-    const line = typeof input.command === 'string' ? input.command : input.command.map(quoted).join(' ');
+    const line = typeof input.command === 'string' ? input.command : input.command.map(quoteIfNeeded).join(' ');
     const cwd = input.cwd ?? input.workdir ?? input.directory ?? input.dir_path;
-    const command = cwd && cwd !== workspace ? `cd ${quoted(cwd)} && ${line}` : line;
+    const command = cwd && cwd !== workspace ? `cd ${quoteIfNeeded(cwd)} && ${line}` : line;
     return [
       { ...asTool('Bash', { command }, { kind: 'command', target: command, text: command }), sandbox: 'unavailable' },
     ];
@@ -49,7 +48,7 @@ export function usesOf(call: ToolCallUpdate, workspace: string): ToolUse[] {
   if ((call.kind === 'read' || call.kind === 'search') && files.length > 0) {
     // The agent's own search isn't filtered as our Grep is, so it is judged as a recursive command would be.
     const asRead = (file: string) =>
-      call.kind === 'read' ? { file_path: file } : { command: `grep -r . ${quoted(file)}` };
+      call.kind === 'read' ? { file_path: file } : { command: `grep -r . ${quoteIfNeeded(file)}` };
     return files.map((file) =>
       asTool(call.kind === 'read' ? 'Read' : 'Bash', asRead(file), { kind: 'path', target: file, text: file }),
     );

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { Readable, Writable } from 'node:stream';
 import type * as Acp from '@agentclientprotocol/sdk';
 import { messageOf, Problem } from '../../../shared/problem.ts';
+import { untilAborted } from '../../system/deadline.ts';
 import { endProcessGroup } from '../../system/process-tree.ts';
-import { untilAborted } from '../../system/slots.ts';
 
 export interface OutsideOptions {
   command: string[];

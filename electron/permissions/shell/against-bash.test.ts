@@ -5,8 +5,8 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { testBed } from '../../../e2e/permissions/test-bed.ts';
 
-const seed = Number(process.env.SEED ?? 20270102);
-const numRuns = Number(process.env.RUNS ?? 400);
+const seed = Number(process.env.FANOUT_SEED ?? 20270102);
+const numRuns = Number(process.env.FANOUT_CASES ?? 400);
 
 /** `%` is the hole. Whether bash runs what lands there depends on all the quoting around it. */
 const SURROUNDS =

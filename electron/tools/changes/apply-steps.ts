@@ -29,7 +29,7 @@ interface Planned {
 }
 
 /** Makes every move, in order, or none. */
-export async function replayMoves(moves: Move[], env: Env): Promise<ChangeOutcome> {
+export async function applyMoves(moves: Move[], env: Env): Promise<ChangeOutcome> {
   const plans = new Map<string, Planned>();
   const conflicts = new Map<string, string>();
   for (const move of moves) {

@@ -3,19 +3,19 @@ import type { Change, ChangedFile, ChangeOutcome } from '../../../shared/protoco
 import type { Env, Places } from '../../config/places.ts';
 import { type ChangeRecord, type ChangeStore, createChangeStore, type Step } from '../../store/changes.ts';
 import type { Db } from '../../store/database.ts';
+import { createLocks } from '../../system/locks.ts';
 import { signalProcess } from '../../system/process-tree.ts';
 import { removeTree } from '../../system/remove-tree.ts';
-import { createTurns } from '../../system/slots.ts';
 import { diffFile } from '../files/file-diff.ts';
 import { gitEnv } from '../git/git.ts';
 import { capped } from '../output.ts';
 import { runFolder } from '../worktrees/launch-snapshot.ts';
 import { discardWorktree, leaveWorktree } from '../worktrees/worktrees.ts';
-import { replayMoves } from './apply-steps.ts';
+import { applyMoves } from './apply-steps.ts';
 import { loadStep, versionsFolder } from './steps.ts';
 
 const MAX_DIFF_CHARS = 2_000_000;
-const inTurn = createTurns();
+const withLock = createLocks();
 
 export type Changes = ReturnType<typeof createChanges>;
 
@@ -37,9 +37,9 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
       return changes.filter(({ files }) => files.length > 0);
     },
     diff: (runId: string, id: number) => diffOf(ports, runId, id),
-    apply: (runId: string, ids: number[]) => inTurn('review', () => replay(ports, runId, ids, 'applied')),
-    revert: (runId: string, ids: number[]) => inTurn('review', () => replay(ports, runId, ids, 'reverted')),
-    drop: (runId: string, ids: number[]) => inTurn('review', () => drop(ports, runId, ids)),
+    apply: (runId: string, ids: number[]) => withLock('review', () => moveTo(ports, runId, ids, 'applied')),
+    revert: (runId: string, ids: number[]) => withLock('review', () => moveTo(ports, runId, ids, 'reverted')),
+    drop: (runId: string, ids: number[]) => withLock('review', () => drop(ports, runId, ids)),
     /** Whether deleting the run could lose work that exists only in a worktree. */
     hasPending: (runId: string): boolean =>
       store.ofRun(runId).some(({ id, status, ownerPid }) => {
@@ -93,7 +93,7 @@ async function diffOf(ports: Ports, runId: string, id: number): Promise<string> 
   return capped(text, MAX_DIFF_CHARS);
 }
 
-async function replay(
+async function moveTo(
   ports: Ports,
   runId: string,
   ids: number[],
@@ -117,7 +117,7 @@ async function replay(
       return forward ? { from: before, to: after } : { from: after, to: before };
     },
   }));
-  const outcome = await replayMoves(moves, ports.env);
+  const outcome = await applyMoves(moves, ports.env);
   if (outcome.conflicts.length === 0) await settle(ports, changes, goal);
   return outcome;
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { messageOf } from '../../../shared/problem.ts';
-import { createTurns } from '../../system/slots.ts';
+import { createLocks } from '../../system/locks.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Caller } from '../tool.ts';
 import { type ProjectWatch, type Sightings, watchProject } from './project-watch.ts';
@@ -18,7 +18,7 @@ export type CommandChanges = ReturnType<typeof createCommandChanges>;
 
 /** Enters what the commands of a run's agents change in the project itself in that run's changes. */
 export function createCommandChanges(repository: () => Promise<Repository>) {
-  const inTurn = createTurns();
+  const withLock = createLocks();
   const running = new Set<Running>();
   let watch: ProjectWatch | undefined;
   let sightings: Sightings = new Map();
@@ -53,7 +53,7 @@ export function createCommandChanges(repository: () => Promise<Repository>) {
     if (command.caller.worktree || command.caller.scope.requester.runId === undefined) return run();
     let note = '';
     const attempt = (step: typeof begin) =>
-      inTurn('watch', () => step(command)).catch((error: unknown) => {
+      withLock('watch', () => step(command)).catch((error: unknown) => {
         note = `\n[Its changes could not be recorded for review: ${messageOf(error)}]`;
       });
     await attempt(begin);

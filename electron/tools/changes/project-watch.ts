@@ -1,11 +1,12 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { unlessMissing } from '../../system/file-errors.ts';
 import { ifKilled } from '../../system/if-killed.ts';
-import { isInside, realPath, statOf, unlessMissing } from '../../system/paths.ts';
+import { isInside, realPath, stampOf, statOf } from '../../system/paths.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { type FileState, MAX_EDITED_BYTES, readState, sameState } from '../files/file-state.ts';
-import { entriesOf, git, gitEnv, type GitOptions } from '../git/git.ts';
+import { git, gitEnv, type GitOptions, inRepository, splitAtNul } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
 import { spareOwnWrite } from '../sandbox/path-guard.ts';
 import type { ToolPorts } from '../tool.ts';
@@ -46,8 +47,7 @@ export async function watchProject(ports: ToolPorts, repository: NonNullable<Rep
   const revoke = ifKilled({ temporary: [scratch] });
   const since = (await fs.stat(scratch)).ctimeMs;
   const index = path.join(scratch, 'index');
-  const pinned = { GIT_DIR: repository.gitDir, GIT_COMMON_DIR: repository.commonDir, GIT_INDEX_FILE: index };
-  const env = { ...gitEnv(ports.env), ...pinned, GIT_WORK_TREE: repository.checkout };
+  const env = { ...inRepository({ ...repository, env: gitEnv(ports.env) }).env, GIT_INDEX_FILE: index };
   const [known, writes]: [Sightings, Difference[]] = [new Map(), []];
   const watch = { git: { cwd: realPath(ports.root), env }, checkout: repository.checkout, scratch, known, writes };
   const close = async () => {
@@ -110,7 +110,7 @@ async function* differences(watch: Watch, since: number): AsyncGenerator<Differe
 /** Each file that differs from the index, and whether the index has it. */
 async function listDirty({ git: options }: Watch): Promise<Map<string, boolean>> {
   const args = ['ls-files', '-z', '-t', '--modified', '--others', '--exclude-standard', ...UNWATCHED];
-  const entries = entriesOf(await git(args, options));
+  const entries = splitAtNul(await git(args, options));
   return new Map(entries.map((entry) => [path.resolve(options.cwd, entry.slice(2)), !entry.startsWith('?')]));
 }
 
@@ -140,7 +140,7 @@ async function settledLook(file: string, last: Sighting | undefined, room: { byt
 async function look(file: string, last: Sighting | undefined, room: { bytes: number }): Promise<Sighting> {
   const stat = await unlessMissing(fs.lstat(file));
   if (!stat) return { stamp: '', state: null };
-  const stamp = `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
+  const stamp = stampOf(stat);
   const isFile = stat.isFile() || stat.isSymbolicLink();
   if (!isFile || stat.size > Math.min(room.bytes, MAX_EDITED_BYTES)) return { stamp, state: undefined };
   room.bytes -= stat.size;

@@ -2,7 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Problem } from '../../../shared/problem.ts';
-import { hasCode, unlessMissing } from '../../system/paths.ts';
+import { hasCode, unlessMissing } from '../../system/file-errors.ts';
 
 export const MAX_EDITED_BYTES = 5 * 1024 * 1024;
 

@@ -3,7 +3,8 @@ import fs from 'node:fs/promises';
 import { z } from 'zod';
 import { countOf } from '../../../shared/format.ts';
 import { Problem } from '../../../shared/problem.ts';
-import { realPath, unlessMissing } from '../../system/paths.ts';
+import { unlessMissing } from '../../system/file-errors.ts';
+import { realPath } from '../../system/paths.ts';
 import { Argument, Count, defineTool, locateFile, type ToolContext } from '../tool.ts';
 import { MAX_EDITED_BYTES } from './file-state.ts';
 

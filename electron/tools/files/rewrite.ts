@@ -4,8 +4,8 @@ import type { z } from 'zod';
 import { Problem } from '../../../shared/problem.ts';
 import type { ApprovalRequest } from '../../../shared/protocol/approval.ts';
 import { withDeadline } from '../../system/deadline.ts';
+import { createLocks } from '../../system/locks.ts';
 import { isInside, realPath, shortPath } from '../../system/paths.ts';
-import { createTurns } from '../../system/slots.ts';
 import { noteOwnWrite } from '../changes/project-watch.ts';
 import { prepareRecord } from '../changes/steps.ts';
 import { defineTool, locateFile, type Tool, type ToolContext } from '../tool.ts';
@@ -15,7 +15,7 @@ import { hashOf, MAX_EDITED_BYTES, readState, stageFile, stillHolds } from './fi
 const DEADLINE_MS = 60_000;
 const BOM = '\uFEFF';
 const NEW_FILE_MODE = fs.constants.S_IFREG | 0o666;
-const inTurn = createTurns();
+const withLock = createLocks();
 
 /** What Write and Edit each do to a file's text. */
 export interface Rewrite {
@@ -67,7 +67,7 @@ async function describeRewrite(rewrite: Rewrite, context: ToolContext): Promise<
 
 async function applyRewrite(rewrite: Rewrite, context: ToolContext): Promise<void> {
   const real = realPath(rewrite.file);
-  await inTurn(real, async () => {
+  await withLock(real, async () => {
     const { before, after } = await plan(rewrite, real, context);
     if (before) await fs.promises.access(real, fs.constants.W_OK);
     const inWorktree = context.worktree && isInside(context.worktree.folder, real);

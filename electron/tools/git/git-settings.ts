@@ -2,16 +2,16 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Env } from '../../config/places.ts';
 import { realPath } from '../../system/paths.ts';
-import { anyRefusal, entriesOf, git, gitEnv } from './git.ts';
+import { anyRefusal, git, gitEnv, splitAtNul } from './git.ts';
 
-/** What `git init`, `clone`, `remote` and `submodule` write. None names a program or another settings file. */
+/** What `git init`, `clone`, `remote`, `submodule` and editors write. None names a program or another settings file. */
 const HARMLESS = [
   /^core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
   /^core\.(autocrlf|eol|worktree|sparsecheckout|sparsecheckoutcone)$/,
   /^(user\.(name|email)|commit\.gpgsign|pull\.(rebase|ff)|index\.sparse|gc\.auto|init\.defaultbranch)$/,
   /^extensions\.(objectformat|refstorage|worktreeconfig|partialclone|relativeworktrees)$/,
   /^remote\..+\.(url|pushurl|fetch|mirror|tagopt|promisor|partialclonefilter)$/,
-  /^(branch\..+\.(remote|merge|rebase)|submodule\.(.+\.)?(url|active))$/,
+  /^(branch\..+\.(remote|pushremote|merge|rebase|vscode-merge-base)|submodule\.(.+\.)?(url|active))$/,
 ];
 
 /** One entry of `git config -z`, as it is written in a file. */
@@ -20,13 +20,13 @@ export function configText(entry: string): string {
   const [section, ...rest] = key.split('.');
   const name = rest.pop();
   const header = rest.length > 0 ? `${section} ${JSON.stringify(rest.join('.'))}` : section;
-  return `[${header}]\n\t${name} = ${JSON.stringify(value.join('\n') || 'true')}\n`;
+  return `[${header}]\n\t${name} = ${JSON.stringify(value.length > 0 ? value.join('\n') : 'true')}\n`;
 }
 
 /** A config file's harmless part, or `null` if that is all of it. */
 export async function harmlessPart(file: string, env: Env): Promise<string | null> {
   const options = { cwd: path.parse(file).root, env: gitEnv(env), refusals: anyRefusal };
-  const entries = entriesOf(await git(['config', '--file', file, '--no-includes', '-z', '--list'], options));
+  const entries = splitAtNul(await git(['config', '--file', file, '--no-includes', '-z', '--list'], options));
   // An address of the form `helper::…` names a program.
   const kept = entries.filter(
     (entry) => !/\n[\w+.-]+::/.test(entry) && HARMLESS.some((key) => key.test(entry.split('\n')[0] ?? '')),

@@ -25,6 +25,19 @@ export interface GitOptions {
   refusals?: (code: number) => boolean;
 }
 
+/** Where each part of a repository is. `checkout` is the top of its working tree. */
+export interface RepositoryParts {
+  checkout: string;
+  gitDir: string;
+  commonDir: string;
+  env: Env;
+}
+
+/** Names each part of a repository, so that git follows no `.git` or `commondir` that a command has written. */
+export function inRepository({ checkout, gitDir, commonDir, env }: RepositoryParts): GitOptions {
+  return { cwd: checkout, env: { ...env, GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir, GIT_WORK_TREE: checkout } };
+}
+
 /** The little of the user's environment that git needs. No key is in it. */
 export function gitEnv(env: Env): Env {
   return Object.fromEntries(INHERITED.map((name) => [name, env[name]]));
@@ -54,7 +67,7 @@ export async function git(args: string[], options: GitOptions): Promise<string> 
 export const anyRefusal = (): boolean => true;
 
 /** For output that `-z` has split with NULs. */
-export const entriesOf = (output: string): string[] => output.split('\0').filter(Boolean);
+export const splitAtNul = (output: string): string[] => output.split('\0').filter(Boolean);
 
 /** The nested repositories that an index names. Nothing is fetched, so a repository's settings can start no program. */
 export async function submodulesIn(options: GitOptions): Promise<string[]> {

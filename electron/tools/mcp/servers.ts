@@ -1,7 +1,7 @@
 import { messageOf, Problem } from '../../../shared/problem.ts';
 import type { McpServerConfig } from '../../config/settings-shape.ts';
 import type { ToolSpec } from '../../models/contract.ts';
-import { untilAborted } from '../../system/slots.ts';
+import { untilAborted } from '../../system/deadline.ts';
 import type { ToolPorts } from '../tool.ts';
 import { connectMcp, type McpConnection } from './connection.ts';
 

@@ -6,7 +6,7 @@ import type { ToolContext } from '../tool.ts';
 import type { Filesystem } from './runtime.ts';
 
 /** Creating one of these would give a command new rules, hooks or servers, so they are closed even while absent. */
-export const SETTINGS = ['.claude', '.mcp.json'];
+export const PROJECT_SETTINGS = ['.claude', '.mcp.json'];
 /** The parts of a repository that name programs, or say where those are named. */
 const GIT_SETTINGS = ['hooks', 'config'];
 const OPTIONAL_GIT_SETTINGS = ['config.worktree', 'commondir', 'gitdir'];
@@ -22,7 +22,7 @@ export async function filesystemFor(
   const { allowWrite, denyWrite, denyRead } = await ports.permissions.sandboxPaths({ ...scope, readOnly });
   if (!worktree) {
     const git = allowWrite.length > 0 && repository ? gitPaths(repository, scope.workspace) : { open: [], closed: [] };
-    const closed = [...denyWrite, ...git.closed, ...under(scope.workspace, SETTINGS)];
+    const closed = [...denyWrite, ...git.closed, ...under(scope.workspace, PROJECT_SETTINGS)];
     return { allowWrite: [...allowWrite, ...git.open, temp], denyWrite: closed, denyRead };
   }
   const home = realPath(ports.places.home);

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Rig, RUN } from '../../../e2e/tools/rig.ts';
 import { testRig } from '../../../e2e/tools/test-rig.ts';
+import { findGuarded } from './guarded-paths.ts';
 
 /** From a file, so that the rules see no protected name and only the sandbox stands in the way. */
 async function runScript(rig: Rig, script: string): Promise<string> {
@@ -113,4 +114,41 @@ test('commands that clone at the same time don’t disturb one another', async (
   const clone = (name: string) =>
     agent.ok('Bash', { command: `git clone -q . ${name} && git -C ${name} status -s && rm -r ${name}` });
   expect(new Set(await Promise.all(['b', 'c', 'd', 'e', 'f', 'g'].map(clone)))).toEqual(new Set(['[No output]']));
+});
+
+test('installed packages keep their protected names wherever they are put', async () => {
+  const rig = committed({ '.gitignore': 'node_modules', 'node_modules/dep/.npmrc': 'theirs' });
+  const files = ['.tox/py/lib/site-packages/dep/.vscode/settings.json', 'vendor/crate/.cargo/config.toml'];
+  const installs = files.map((file) => `mkdir -p $(dirname ${file}); echo theirs > ${file}`);
+  expect(await runScript(rig, `mv node_modules node_modules.old; ${installs.join(';')}`)).toBe('[No output]');
+  expect([...files, 'node_modules.old/dep/.npmrc'].filter((file) => !rig.has(file))).toEqual([]);
+});
+
+test('a command that is kept from moving a protected path is told what to ask for', async () => {
+  const rig = committed({ 'app/.npmrc': 'mine' });
+  expect(await runScript(rig, 'mv app web')).toContain('"unsandboxed" asks the user');
+});
+
+test('a commit works in a repository of dot files', async () => {
+  const rig = testRig({ files: { a: 'a' }, below: '.config' });
+  rig.commitAll();
+  expect(await runScript(rig, 'echo b > a && git commit -qam Inside')).toBe('[No output]');
+});
+
+test('a clone’s plain settings are kept as they were written', async () => {
+  const rig = committed();
+  const set = (setting: string) => `git -C sub config ${setting}`;
+  const editors = set('branch.main.vscode-merge-base origin/main');
+  expect(await runScript(rig, `git clone -q . sub; ${editors}`)).toBe('[No output]');
+  await runScript(rig, `${set('user.email ""')}; ${set('core.pager less')}`);
+  expect(rig.git('-C', 'sub', 'config', 'user.email')).toBe('');
+});
+
+test('running out of file handles doesn’t pass for an empty folder', async () => {
+  const rig = committed({ 'app/.npmrc': 'mine' });
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+  onTestFinished(() => void vi.restoreAllMocks());
+  vi.spyOn(fs.promises, 'readdir').mockRejectedValueOnce(Object.assign(new Error('Too many'), { code: 'EMFILE' }));
+  await expect(findGuarded([rig.root], rig.env)).rejects.toThrow('Too many');
+  expect((await findGuarded([rig.root], rig.env)).files).toContain(rig.at('app/.npmrc'));
 });

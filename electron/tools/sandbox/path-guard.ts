@@ -1,111 +1,127 @@
-import { createHash, randomUUID } from 'node:crypto';
-import fs from 'node:fs/promises';
+// The sandbox can make read-only only a path that exists. So the user's protected paths and git settings are closed
+// before a command, and any that the command makes are found afterwards and, unless harmless, set aside.
 import path from 'node:path';
 import { messageOf } from '../../../shared/problem.ts';
 import type { Env } from '../../config/places.ts';
+import { unlessMissing } from '../../system/file-errors.ts';
 import { ifKilled } from '../../system/if-killed.ts';
-import { isInside, realPath, statOf, unlessMissing, walkTree } from '../../system/paths.ts';
-import { createTurns } from '../../system/slots.ts';
-import { MAX_EDITED_BYTES } from '../files/file-state.ts';
-import { harmlessPart, leadsTo } from '../git/git-settings.ts';
-import { findGuarded, nameOf } from './guarded-paths.ts';
+import { createLocks } from '../../system/locks.ts';
+import { isInside, isSymlink, realPath, stampOf, statOf } from '../../system/paths.ts';
+import { findGuarded, type GuardedPaths } from './guarded-paths.ts';
+import { type Evidence, filesIn, openToOwner, setAsideIfUnsafe } from './set-aside.ts';
 
 /** Each is a mount, which every command pays for. Those past this are checked afterwards instead. */
 const MAX_CLOSED = 100;
 
-type Found = Awaited<ReturnType<typeof findGuarded>>;
-
+/** The watch kept on one running command. */
 interface Guard {
+  /** The folders that the command may write to. */
   roots: string[];
   env: Env;
-  before: Found;
+  before: GuardedPaths;
   /** The sandbox keeps the command from these, so a change to one is the user's. */
   closed: string[];
-  /** The state of each path that the command could change. */
+  /** The last known state of each guarded path that the command could change. */
   stamps: Map<string, string>;
-  spared: string[];
+  /** What Fanout itself has written since the command began. */
+  ownWrites: string[];
 }
 
 /** What commands have made stays open to them, so that a clone or a copy can be worked on and removed. */
-const made = new Set<string>();
+const madeByCommands = new Set<string>();
 const guards = new Set<Guard>();
-const inTurn = createTurns();
+const withLock = createLocks();
 
 /** Says that Fanout itself has written a file, which the rules or the user allowed. */
 export function spareOwnWrite(file: string): void {
-  for (const guard of guards) guard.spared.push(file);
+  for (const guard of guards) guard.ownWrites.push(file);
 }
 
 /** Whether a command that is still running may have written the settings of this repository. */
 export function isUnchecked(gitDir: string): boolean {
-  const config = path.join(gitDir, 'config');
-  return [...guards].some(
-    ({ roots, closed }) => roots.some((root) => isInside(root, gitDir)) && !closed.includes(config),
-  );
+  return guardsOver(gitDir).some(({ closed }) => !closed.includes(path.join(gitDir, 'config')));
 }
 
 /**
- * A mount can close only a path that exists. This gives those to close, and `finish` sets aside the ones that a command
- * has made, and says which.
+ * Begins the watch on a command that may write to `folders`, except for `denied`. The sandbox must also close
+ * `toClose`. Once the command has ended, `finish` sets aside what it should not have made, and says what it did.
  */
 export async function guardPaths(folders: string[], denied: string[], env: Env) {
   const roots = folders.map(realPath);
-  const before = await inTurn('guard', () => findGuarded(roots, env));
-  const held = denied.filter((file) => !isLink(file) && !roots.some((root) => isInside(file, root)));
-  const open = [...before.files].filter((file) => !held.some((folder) => isInside(folder, file)));
-  // What a running command may just have made is not yet known to be the user's.
-  const isUsers = (file: string) => !made.has(file) && !newTo((found) => found.files, file);
-  const closing = open.filter((file) => isUsers(file) && !isLink(file)).slice(0, MAX_CLOSED);
+  const before = await withLock('guard', () => findGuarded(roots, env));
+  // A mount doesn't stop a link from being replaced, and a root is writable even inside a denied folder.
+  const alreadyClosed = denied.filter((file) => !isSymlink(file) && !roots.some((root) => isInside(file, root)));
+  const open = [...before.files].filter((file) => !alreadyClosed.some((folder) => isInside(folder, file)));
+  const isUsers = (file: string) => !madeByCommands.has(file) && !hasAppeared('files', file);
+  const toClose = open.filter((file) => isUsers(file) && !isSymlink(file)).slice(0, MAX_CLOSED);
   const stamps = new Map<string, string>();
-  for (const file of open) if (!closing.includes(file)) stamps.set(file, await stampOf(file));
-  const guard: Guard = { roots, env, before, closed: [...held, ...closing], stamps, spared: [] };
+  for (const file of open) if (!toClose.includes(file)) stamps.set(file, await stampOfTree(file));
+  const guard: Guard = { roots, env, before, closed: [...alreadyClosed, ...toClose], stamps, ownWrites: [] };
+  // A new `commondir` would have the user's own git read another repository's settings.
   const redirects = [...before.gitDirs].map((folder) => path.join(folder, 'commondir'));
   const revoke = ifKilled({ files: redirects.filter((file) => !before.files.has(file)) });
   guards.add(guard);
   return {
-    closing,
+    toClose,
     finish: () =>
-      inTurn('guard', () => sweep(guard)).finally(() => {
+      withLock('guard', () => checkChanges(guard)).finally(() => {
         guards.delete(guard);
         revoke();
       }),
   };
 }
 
-/** Whether a path has appeared since some running command, which could have made it, began. */
-function newTo(list: (found: Found) => Set<string>, file: string): boolean {
-  return [...guards].some(({ roots, before }) => roots.some((root) => isInside(root, file)) && !list(before).has(file));
+function guardsOver(file: string): Guard[] {
+  return [...guards].filter(({ roots }) => roots.some((root) => isInside(root, file)));
 }
 
-async function sweep(guard: Guard): Promise<string[]> {
+/** Whether a path is newer than some running command, which could then have made it. */
+function hasAppeared(list: keyof GuardedPaths, file: string): boolean {
+  return guardsOver(file).some(({ before }) => !before[list].has(file));
+}
+
+async function checkChanges(guard: Guard): Promise<string[]> {
   const now = await findEvenIfHidden(guard);
-  for (const tree of now.trees) if (newTo((found) => found.trees, tree)) made.add(tree);
+  for (const checkout of now.checkouts) if (hasAppeared('checkouts', checkout)) madeByCommands.add(checkout);
   const notes: string[] = [];
   let hasRenamed = false;
   for (const file of now.files) {
     if (guard.closed.some((folder) => isInside(folder, file))) continue;
-    if (guard.spared.some((own) => isInside(file, own))) continue;
-    const stamp = await stampOf(file);
+    if (guard.ownWrites.some((own) => isInside(file, own))) continue;
+    const stamp = await stampOfTree(file);
     if (guard.stamps.get(file) === stamp) continue;
     guard.stamps.set(file, stamp);
     // Replacing a file lifts the mount that closed it to other commands.
     for (const other of guards) other.closed = other.closed.filter((each) => each !== file);
     try {
-      const aside = await unlessMissing(check(file, now, guard));
-      if (statOf(file, 'keep')) made.add(file);
-      else made.delete(file);
-      hasRenamed ||= aside !== null;
-      if (aside) notes.push(`${file} is protected, so it was renamed to ${path.basename(aside)}.`);
+      const aside = await unlessMissing(setAsideIfUnsafe(file, evidenceFor(file, now, guard)));
+      if (statOf(file, 'keep')) madeByCommands.add(file);
+      else madeByCommands.delete(file);
+      if (aside === null) continue;
+      hasRenamed = true;
+      // A link in a git folder would be found again under its new name.
+      if (isSymlink(aside)) spareOwnWrite(aside);
+      notes.push(`${file} is protected, so it was renamed to ${path.basename(aside)}.`);
     } catch (error) {
       notes.push(`${file} is protected, and could not be set aside: ${messageOf(error)}.`);
     }
   }
   // Under its new name, a folder is searched like any other.
-  return hasRenamed ? [...notes, ...(await sweep(guard))] : notes;
+  return hasRenamed ? [...notes, ...(await checkChanges(guard))] : notes;
+}
+
+function evidenceFor(file: string, now: GuardedPaths, { env, roots, before, closed }: Guard): Evidence {
+  const isClone = (checkout: string) => madeByCommands.has(checkout) && !roots.some((root) => isInside(checkout, root));
+  return {
+    env,
+    gitDirs: now.gitDirs,
+    originals: closed.filter((each) => before.files.has(each)),
+    isInClone: [...now.checkouts].some((checkout) => isInside(checkout, file) && isClone(checkout)),
+  };
 }
 
 /** Git can pass through a folder that a command has made unlistable. */
-async function findEvenIfHidden({ roots, before, env }: Guard): Promise<Found> {
+async function findEvenIfHidden({ roots, before, env }: Guard): Promise<GuardedPaths> {
   const tried = new Set(before.unlisted);
   for (;;) {
     const found = await findGuarded(roots, env);
@@ -116,71 +132,6 @@ async function findEvenIfHidden({ roots, before, env }: Guard): Promise<Found> {
   }
 }
 
-/** Gives the new name, if the path had to be set aside. */
-async function check(file: string, now: Found, guard: Guard): Promise<string | null> {
-  const [name, stat] = [nameOf(file), await fs.lstat(file)];
-  const isSmallFile = stat.isFile() && stat.size < MAX_EDITED_BYTES;
-  if (name === '.git' || name === 'commondir') {
-    return isSmallFile && (await leadsTo(now.gitDirs, file)) ? null : setAside(file);
-  }
-  if (name === 'hooks') {
-    const isInert = stat.isDirectory() && (await fs.readdir(file)).every((hook) => hook.endsWith('.sample'));
-    return isInert ? null : setAside(file);
-  }
-  if (name.startsWith('config') && isSmallFile) {
-    const harmless = stat.size === 0 ? null : await harmlessPart(file, guard.env);
-    if (harmless === null) return null;
-    const aside = await setAside(file);
-    await fs.writeFile(file, harmless, { flag: 'wx' });
-    return aside;
-  }
-  return !stat.isSymbolicLink() && (await isOrdinary(file, now, guard)) ? null : setAside(file);
-}
-
-/** An empty folder, part of a clone, or a copy of one of the user's own. */
-async function isOrdinary(file: string, now: Found, { before, closed, roots }: Guard): Promise<boolean> {
-  if ((await filesIn(file)).length === 0) return true;
-  const isClone = (tree: string) => made.has(tree) && !roots.some((root) => isInside(tree, root));
-  if ([...now.trees].some((tree) => isInside(tree, file) && isClone(tree))) return true;
-  for (const original of closed.filter((each) => each !== file && nameOf(each) === nameOf(file))) {
-    if (before.files.has(original) && (await digestOf(original)) === (await digestOf(file))) return true;
-  }
-  return false;
-}
-
-/** Renamed, never removed: the user may have made it while the command ran. */
-async function setAside(file: string): Promise<string> {
-  const aside = `${file}.blocked-${randomUUID().slice(0, 8)}`;
-  await fs.rename(file, aside).catch(async () => {
-    await openToOwner(path.dirname(file));
-    await fs.rename(file, aside);
-  });
-  // A link in a git folder would be found again under its new name.
-  if (isLink(aside)) spareOwnWrite(aside);
-  return aside;
-}
-
-const isLink = (file: string) => statOf(file, 'keep')?.isSymbolicLink() ?? false;
-const openToOwner = async (folder: string) => fs.chmod(folder, (await fs.stat(folder)).mode | 0o700);
-
-async function filesIn(target: string): Promise<string[]> {
-  if (!statOf(target, 'keep')?.isDirectory()) return [target];
-  const files: string[] = [];
-  await walkTree(target, (file, entry) => entry.isDirectory() || files.push(file) > 0);
-  return files.sort();
-}
-
-async function stampOf(target: string): Promise<string> {
-  const stats = [target, ...(await filesIn(target))].map((file) => statOf(file, 'keep'));
-  return stats.map((stat) => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`).join();
-}
-
-async function digestOf(target: string): Promise<string> {
-  const hash = createHash('sha256');
-  for (const file of await filesIn(target)) {
-    const stat = statOf(file, 'keep');
-    const isComparable = stat?.isFile() && stat.size < MAX_EDITED_BYTES;
-    hash.update(`${file.slice(target.length)}\0${stat?.size}\0`).update(isComparable ? await fs.readFile(file) : file);
-  }
-  return hash.digest('hex');
+async function stampOfTree(target: string): Promise<string> {
+  return [target, ...(await filesIn(target))].map((file) => stampOf(statOf(file, 'keep'))).join();
 }

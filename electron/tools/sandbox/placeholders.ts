@@ -2,11 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ifKilled } from '../../system/if-killed.ts';
 import { isInside, statOf } from '../../system/paths.ts';
-import { SETTINGS } from './filesystem.ts';
+import { PROJECT_SETTINGS } from './filesystem.ts';
 import type { Filesystem } from './runtime.ts';
 
+/** By path, what takes its placeholder away. */
 const clearers = new Map<string, () => void>();
-let holders = 0;
+let runningCommands = 0;
 
 /**
  * On Linux a path is closed by a mount, which needs something to stand there. The runtime would put a device, on which
@@ -18,17 +19,18 @@ export function holdPlaceholders({ allowWrite, denyWrite }: Filesystem): () => v
   const absent =
     process.platform === 'linux' ? denyWrite.filter((file) => isWritable(file) && !statOf(file, 'keep')) : [];
   for (const file of absent) {
+    // Its earlier placeholder has gone, so the note of that one is dropped.
     clearers.get(file)?.();
     const revoke = ifKilled({ placeholders: [file] });
-    const isOwn = SETTINGS.includes(path.basename(file)) && succeeds(() => fs.mkdirSync(file));
+    const isMadeHere = PROJECT_SETTINGS.includes(path.basename(file)) && succeeds(() => fs.mkdirSync(file));
     clearers.set(file, () => {
-      if (isOwn) succeeds(() => fs.rmdirSync(file));
+      if (isMadeHere) succeeds(() => fs.rmdirSync(file));
       revoke();
     });
   }
-  holders++;
+  runningCommands++;
   return () => {
-    if (--holders > 0) return;
+    if (--runningCommands > 0) return;
     for (const clear of clearers.values()) clear();
     clearers.clear();
   };

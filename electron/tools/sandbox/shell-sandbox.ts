@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Env } from '../../config/places.ts';
 import { ifKilled } from '../../system/if-killed.ts';
-import { createTurns } from '../../system/slots.ts';
+import { createLocks } from '../../system/locks.ts';
 import type { Repository } from '../git/repository.ts';
 import { ripgrepPath } from '../search/ripgrep.ts';
 import { type Command, type CommandResult, runCommand } from '../shell/command.ts';
@@ -20,7 +20,7 @@ type Stop = () => Promise<void>;
 
 // The runtime is one per process, so projects share it, and the last to close shuts it down.
 const users = new Set<object>();
-const inTurn = createTurns();
+const withLock = createLocks();
 let shared: Promise<Stop | null> | undefined;
 
 export function createShellSandbox(repository: () => Promise<Repository>) {
@@ -30,7 +30,7 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
   return {
     async works(env: Env): Promise<boolean> {
       users.add(user);
-      return (await (shared ??= inTurn('runtime', () => startRuntime(env)))) !== null;
+      return (await (shared ??= withLock('runtime', () => startRuntime(env)))) !== null;
     },
     async run(command: Command, { hosts, readOnly }: { hosts: string[]; readOnly: boolean }, context: ToolContext) {
       const { folder } = await (made ??= createTemp(context.ports.env, context.ports.places));
@@ -38,7 +38,7 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
       const confined = await inTemp(command, folder);
       const writable = filesystem.allowWrite.filter((each) => each !== folder);
       const guard = await guardPaths(writable, [...filesystem.denyWrite, ...filesystem.denyRead], context.ports.env);
-      filesystem.denyWrite.push(...guard.closing);
+      filesystem.denyWrite.push(...guard.toClose);
       const reachable = [...context.ports.settings().sandboxHosts, ...hosts];
       const [outcome] = await Promise.allSettled([runConfined(confined, filesystem, reachable)]);
       const setAside = await guard.finish();
@@ -49,7 +49,7 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
       const last = users.delete(user) && users.size === 0 ? shared : undefined;
       if (last) {
         shared = undefined;
-        await inTurn('runtime', async () => (await last)?.());
+        await withLock('runtime', async () => (await last)?.());
       }
       // What can't be removed is left to the system's own cleaning.
       if (made) await Promise.allSettled([made.then(({ remove }) => remove())]);

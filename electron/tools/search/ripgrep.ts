@@ -2,7 +2,7 @@ import os from 'node:os';
 import { Problem } from '../../../shared/problem.ts';
 import { createSlots } from '../../system/slots.ts';
 import { createOutput } from '../output.ts';
-import { launch } from './run-program.ts';
+import { runProgram } from './run-program.ts';
 
 const DEADLINE_MS = 60_000;
 const inSlot = createSlots(Math.max(4, os.availableParallelism()));
@@ -39,7 +39,7 @@ export async function runRipgrep(job: Job, signal: AbortSignal): Promise<void> {
     const timer = setTimeout(end, DEADLINE_MS);
     signal.addEventListener('abort', end);
     const args = [...job.args, '--', job.target];
-    const code = await launch({ program, args, cwd: job.cwd, onLine, signal: ending.signal }).finally(() => {
+    const code = await runProgram({ program, args, cwd: job.cwd, onLine, signal: ending.signal }).finally(() => {
       clearTimeout(timer);
       signal.removeEventListener('abort', end);
     });

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { signalProcess } from '../../system/process-tree.ts';
-import { shellWord } from '../../system/shell-quote.ts';
+import { shellQuote } from '../../system/shell-quote.ts';
 
 const IDLE_MS = 5000;
 const SLICE_CHARS = 4096;
@@ -19,7 +19,7 @@ interface Job {
 }
 
 /** Runs one of Fanout's own programs, with no environment. Gives its exit code, or `null` if it was killed. */
-export const launch = process.platform === 'win32' ? launchDirectly : launchFromShell;
+export const runProgram = process.platform === 'win32' ? runDirectly : runFromShell;
 
 function splitLines(onLine: (line: string) => void): (text: string) => void {
   let partial = '';
@@ -30,7 +30,7 @@ function splitLines(onLine: (line: string) => void): (text: string) => void {
   };
 }
 
-async function launchDirectly({ program, args, cwd, onLine, signal }: Job): Promise<number | null> {
+async function runDirectly({ program, args, cwd, onLine, signal }: Job): Promise<number | null> {
   const child = spawn(program, args, { cwd, env: {}, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', splitLines(onLine));
   const kill = () => child.kill();
@@ -45,7 +45,7 @@ const idle = new Map<ChildProcessWithoutNullStreams, NodeJS.Timeout>();
  * Forking a process as large as this one blocks it for milliseconds, and a fan-out searches thousands of times. A
  * waiting shell forks in a fraction of that, on another core.
  */
-async function launchFromShell({ program, args, cwd, onLine, signal }: Job): Promise<number | null> {
+async function runFromShell({ program, args, cwd, onLine, signal }: Job): Promise<number | null> {
   const shell = takeShell();
   const marker = randomUUID();
   const { promise, resolve, reject } = Promise.withResolvers<number | null>();
@@ -67,7 +67,7 @@ async function launchFromShell({ program, args, cwd, onLine, signal }: Job): Pro
   shell.stdout.on('data', onData);
   shell.on('close', onClose).on('error', reject);
   signal.addEventListener('abort', kill);
-  const command = `cd ${shellWord(cwd)} && ${[program, ...args].map(shellWord).join(' ')}`;
+  const command = `cd ${shellQuote(cwd)} && ${[program, ...args].map(shellQuote).join(' ')}`;
   shell.stdin.write(`{ ${command}; } </dev/null 2>&1; printf '\\n%s%s\\n' ${marker} $?\n`);
 
   const code = await promise.finally(() => signal.removeEventListener('abort', kill));

@@ -18,7 +18,7 @@ const inSlot = createSlots(COMMANDS_AT_ONCE);
 /** Nobody is there to type into a pager, an editor or a password prompt. */
 const UNATTENDED = { PAGER: 'cat', GIT_PAGER: 'cat', GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', NO_COLOR: '1' };
 const LOOKS_BLOCKED =
-  /read-only file system|not permitted|permission denied|EROFS|EPERM|EACCES|ECONNREFUSED|to connect/i;
+  /read-only file system|not permitted|permission denied|resource busy|EBUSY|EROFS|EPERM|EACCES|ECONNREFUSED|to connect/i;
 
 const Input = z.object({
   command: Argument,
@@ -40,14 +40,14 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges): Too
     const env = { ...childEnv(ports.env, ports.settings(), ports.models.secrets()), ...UNATTENDED };
     const timeoutMs = Math.min(input.timeout || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
     const command = { script: input.command, cwd: scope.workspace, env, timeoutMs, signal };
-    const inTurn = <Result extends CommandResult>(work: () => Promise<Result>) =>
+    const runRecorded = <Result extends CommandResult>(work: () => Promise<Result>) =>
       inSlot(signal, readOnly ? work : () => recorded({ caller: context, script: input.command }, work));
     if ((await confinement(input, context)) !== 'on') {
-      return report(await inTurn(() => runCommand(command)), timeoutMs, '');
+      return report(await runRecorded(() => runCommand(command)), timeoutMs, '');
     }
     const hosts = (input.hosts ?? []).map(hostName);
     for (const host of hosts) await context.permitFetch(`https://${host}/`);
-    const result = await inTurn(() => sandbox.run(command, { hosts, readOnly }, context));
+    const result = await runRecorded(() => sandbox.run(command, { hosts, readOnly }, context));
     const notes = [sandboxNote(result), setAsideNote(result.setAside)];
     return report(result, timeoutMs, notes.filter(Boolean).join('\n'));
   }
@@ -74,7 +74,7 @@ function sandboxNote({ output, ending, blockedHosts }: CommandResult & { blocked
     return `[The sandbox blocked ${blockedHosts.join(', ')}. To ask for access, run it again with "hosts".]`;
   }
   if (ending === 0 || !LOOKS_BLOCKED.test(output)) return '';
-  return '[The sandbox allows writes only in the working folder and $TMPDIR. If it was the cause, "unsandboxed" asks the user.]';
+  return '[The sandbox allows writes only in the working folder and $TMPDIR, and keeps protected paths such as .npmrc in place. If it was the cause, "unsandboxed" asks the user.]';
 }
 
 function setAsideNote(notes: string[]): string {

@@ -1,10 +1,10 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { unlessMissing } from '../../system/paths.ts';
+import { unlessMissing } from '../../system/file-errors.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { configText } from '../git/git-settings.ts';
 import { git } from '../git/git.ts';
-import { asideFrom, type Launch } from './launch-snapshot.ts';
+import { type LaunchSnapshot, withOwnIndex } from './launch-snapshot.ts';
 
 /** Build tools write to these, so each worktree makes its own. */
 const UNSHARED = /^\.(cache|vite|vitest|vite-temp|tmp|package-lock\.json)$/;
@@ -32,7 +32,7 @@ export function worktreePlace(run: string, agentId: number): WorktreePlace {
  * Makes a repository of its own that borrows the project's objects. One made by `git worktree` would share the
  * project's branches, stash and hooks, and committing there would need the right to write to them.
  */
-export async function checkOut(launch: Launch, { run, folder, index, branch }: WorktreePlace): Promise<void> {
+export async function checkOut(launch: LaunchSnapshot, { run, folder, index, branch }: WorktreePlace): Promise<void> {
   await fs.mkdir(path.join(folder, launch.prefix), { recursive: true });
   const own = { cwd: folder, env: { ...launch.env, GIT_DEFAULT_REF_FORMAT: 'files' } };
   await git(['init', '--template=', `--object-format=${launch.objectFormat}`, `--initial-branch=${branch}`], own);
@@ -46,7 +46,7 @@ export async function checkOut(launch: Launch, { run, folder, index, branch }: W
     await unlessMissing(fs.cp(path.join(launch.commonDir, name), inGit(name)));
 
   const draft = `${index}.new`;
-  await git(['read-tree', '--reset', '-u', launch.commit], asideFrom(launch, run, folder, draft));
+  await git(['read-tree', '--reset', '-u', launch.commit], withOwnIndex(launch, run, folder, draft));
   await fs.cp(draft, inGit('index'), { preserveTimestamps: true });
   for (const name of launch.dependencies) {
     await unlessMissing(linkEntries(path.join(launch.checkout, name), path.join(folder, name)));

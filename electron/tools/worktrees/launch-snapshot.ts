@@ -3,17 +3,27 @@ import path from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../../shared/problem.ts';
 import type { Places } from '../../config/places.ts';
-import { realPath, unlessMissing } from '../../system/paths.ts';
-import { createTurns } from '../../system/slots.ts';
+import { unlessMissing } from '../../system/file-errors.ts';
+import { createLocks } from '../../system/locks.ts';
+import { realPath } from '../../system/paths.ts';
 import { stageFile } from '../files/file-state.ts';
-import { anyRefusal, entriesOf, git, gitEnv, type GitOptions, submodulesIn } from '../git/git.ts';
+import {
+  anyRefusal,
+  git,
+  gitEnv,
+  type GitOptions,
+  inRepository,
+  type RepositoryParts,
+  splitAtNul,
+  submodulesIn,
+} from '../git/git.ts';
 import { currentRepository } from '../git/repository.ts';
 import type { ToolPorts } from '../tool.ts';
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|venv|vendor)\/$/;
 const COPIED_SETTINGS = String.raw`^(user\.|remote\..*\.(url|fetch)$|core\.(autocrlf|eol)$)`;
 
-const Launch = z.object({
+const LaunchSnapshot = z.object({
   /** The top of the user's working tree, and the project's path below it. */
   checkout: z.string(),
   prefix: z.string(),
@@ -28,46 +38,39 @@ const Launch = z.object({
   dependencies: z.array(z.string()),
   env: z.record(z.string(), z.string().optional()),
 });
-export type Launch = z.infer<typeof Launch>;
+export type LaunchSnapshot = z.infer<typeof LaunchSnapshot>;
 
-const inTurn = createTurns();
+const withLock = createLocks();
 
 export function runFolder(places: Places, runId: string): string {
   return path.join(realPath(places.home), 'worktrees', encodeURIComponent(runId));
 }
 
-export async function readLaunch(folder: string): Promise<Launch | null> {
+export async function readSnapshot(folder: string): Promise<LaunchSnapshot | null> {
   const text = await unlessMissing(fs.readFile(path.join(folder, 'launch.json'), 'utf8'));
-  return text === null ? null : Launch.parse(JSON.parse(text));
+  return text === null ? null : LaunchSnapshot.parse(JSON.parse(text));
 }
 
 /** A project that can't be noted may still run, since only its isolated agents need this; they get the reason. */
 export async function noteLaunch(ports: ToolPorts, runId: string): Promise<void> {
-  await launchOf(ports, runId).catch((error: unknown) => {
+  await snapshotOf(ports, runId).catch((error: unknown) => {
     if (!(error instanceof Problem)) throw error;
   });
 }
 
-export function launchOf(ports: ToolPorts, runId: string): Promise<Launch> {
+export function snapshotOf(ports: ToolPorts, runId: string): Promise<LaunchSnapshot> {
   const folder = runFolder(ports.places, runId);
-  return inTurn(folder, async () => (await readLaunch(folder)) ?? takeSnapshot(ports, folder));
-}
-
-type Pinned = Pick<Launch, 'checkout' | 'gitDir' | 'commonDir' | 'env'>;
-
-/** Names each part of the user's repository, so that git follows no `.git` or `commondir` that a command has written. */
-export function inProject({ checkout, gitDir, commonDir, env }: Pinned): GitOptions {
-  return { cwd: checkout, env: { ...env, GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir, GIT_WORK_TREE: checkout } };
+  return withLock(folder, async () => (await readSnapshot(folder)) ?? takeSnapshot(ports, folder));
 }
 
 /** Has git use the user's repository and its settings, but write only to an index and objects of the run's own. */
-export function asideFrom(launch: Pinned, folder: string, tree: string, index: string): GitOptions {
+export function withOwnIndex(launch: RepositoryParts, folder: string, tree: string, index: string): GitOptions {
   const objects = path.join(folder, 'objects');
   const own = { GIT_WORK_TREE: tree, GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects };
-  return { cwd: tree, env: { ...inProject(launch).env, ...own } };
+  return { cwd: tree, env: { ...inRepository(launch).env, ...own } };
 }
 
-async function takeSnapshot(ports: ToolPorts, folder: string): Promise<Launch> {
+async function takeSnapshot(ports: ToolPorts, folder: string): Promise<LaunchSnapshot> {
   const env = gitEnv(ports.env);
   const repository = await currentRepository(ports);
   if (!repository) {
@@ -81,15 +84,15 @@ async function takeSnapshot(ports: ToolPorts, folder: string): Promise<Launch> {
   await fs.mkdir(path.join(folder, 'objects', 'info'), { recursive: true });
   await fs.writeFile(path.join(folder, 'objects', 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
 
-  const here = inProject({ ...repository, env });
+  const here = inRepository({ ...repository, env });
   const [commit, refs, settings, ignored] = await Promise.all([
-    commitFiles(asideFrom({ ...repository, env }, folder, checkout, path.join(folder, 'index')), gitDir, folder),
+    commitFiles(withOwnIndex({ ...repository, env }, folder, checkout, path.join(folder, 'index')), gitDir, folder),
     git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes'], here),
     git(['config', '-z', '--local', '--get-regexp', COPIED_SETTINGS], { ...here, refusals: anyRefusal }),
     git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], here),
   ]);
-  const dependencies = entriesOf(ignored).filter((entry) => DEPENDENCY_FOLDER.test(entry));
-  const launch = { ...repository, commit, refs, settings: entriesOf(settings), dependencies, env };
+  const dependencies = splitAtNul(ignored).filter((entry) => DEPENDENCY_FOLDER.test(entry));
+  const launch = { ...repository, commit, refs, settings: splitAtNul(settings), dependencies, env };
   (
     await stageFile(path.join(folder, 'launch.json'), { bytes: Buffer.from(JSON.stringify(launch)), mode: 0o600 })
   ).commit();
@@ -97,25 +100,25 @@ async function takeSnapshot(ports: ToolPorts, folder: string): Promise<Launch> {
 }
 
 /** `git add` would run `git status` in each submodule, under that one's own settings, so those are updated apart. */
-async function addAll(aside: GitOptions): Promise<void> {
-  const nested = await submodulesIn(aside);
+async function addAll(scratch: GitOptions): Promise<void> {
+  const nested = await submodulesIn(scratch);
   if (nested.length > 0) {
     const input = nested.join('\0');
-    await git(['update-index', '--remove', '-z', '--stdin'], { ...aside, input, refusals: anyRefusal });
+    await git(['update-index', '--remove', '-z', '--stdin'], { ...scratch, input, refusals: anyRefusal });
   }
   const input = ['.', ...nested.map((name) => `:(exclude,literal)${name}`)].join('\0');
   const args = ['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
   // What can't be added, such as a nested repository with no commit, is left out.
-  await git(args, { ...aside, input, refusals: (code) => code === 1 });
+  await git(args, { ...scratch, input, refusals: (code) => code === 1 });
 }
 
-async function commitFiles(aside: GitOptions, gitDir: string, folder: string): Promise<string> {
+async function commitFiles(scratch: GitOptions, gitDir: string, folder: string): Promise<string> {
   // From a copy of the user's index, git reads only the files that have changed. It needs the copy's age to tell.
   await unlessMissing(fs.cp(path.join(gitDir, 'index'), path.join(folder, 'index'), { preserveTimestamps: true }));
-  await addAll(aside);
-  const tree = await git(['write-tree'], aside);
+  await addAll(scratch);
+  const tree = await git(['write-tree'], scratch);
   await fs.rm(path.join(folder, 'index'), { force: true });
-  const known = await git(['rev-parse', 'HEAD', 'HEAD^{tree}'], { ...aside, refusals: anyRefusal });
+  const known = await git(['rev-parse', 'HEAD', 'HEAD^{tree}'], { ...scratch, refusals: anyRefusal });
   const [head = '', headTree] = known.split('\n');
   if (tree === headTree) return head;
   const author = {
@@ -132,5 +135,5 @@ async function commitFiles(aside: GitOptions, gitDir: string, folder: string): P
     '-m',
     'Uncommitted work at launch',
   ];
-  return git(args, { ...aside, env: { ...aside.env, ...author } });
+  return git(args, { ...scratch, env: { ...scratch.env, ...author } });
 }

@@ -6,15 +6,15 @@ import { Problem } from '../../../shared/problem.ts';
 import type { Requester } from '../../../shared/protocol/approval.ts';
 import type { Places } from '../../config/places.ts';
 import { type ChangeRecord, type ChangeStore, createChangeStore } from '../../store/changes.ts';
-import { createTurns } from '../../system/slots.ts';
+import { createLocks } from '../../system/locks.ts';
 import { versionsFolder } from '../changes/steps.ts';
 import type { ToolPorts } from '../tool.ts';
 import { deleteBranch, publishBranches, worktreeSteps } from './capture.ts';
 import { checkOut, removeCheckout, worktreePlace } from './checkout.ts';
-import { launchOf, readLaunch, runFolder } from './launch-snapshot.ts';
+import { readSnapshot, runFolder, snapshotOf } from './launch-snapshot.ts';
 
 const limit = pLimit(os.availableParallelism());
-const inTurn = createTurns();
+const withLock = createLocks();
 
 export interface Worktree {
   folder: string;
@@ -32,10 +32,10 @@ const placeOf = (places: Places, { runId, agentId }: { runId: string; agentId: n
 
 export async function openWorktree(ports: ToolPorts, { runId, agentId, label }: Requester): Promise<Worktree> {
   if (runId === undefined || agentId === undefined) throw new Problem('no-run', 'Only a run’s agent can be isolated.');
-  const launch = await launchOf(ports, runId);
+  const launch = await snapshotOf(ports, runId);
   const store = createChangeStore(ports.db);
   const place = placeOf(ports.places, { runId, agentId });
-  const change = await inTurn(place.folder, async () => {
+  const change = await withLock(place.folder, async () => {
     const pending = store.current(runId, agentId, 'worktree');
     if (!pending || !fs.existsSync(place.index)) {
       await removeCheckout(place);
@@ -62,8 +62,8 @@ export async function leaveWorktree(
   finished: boolean,
 ): Promise<void> {
   const place = placeOf(places, change);
-  await inTurn(place.folder, async () => {
-    const launch = await readLaunch(place.run);
+  await withLock(place.folder, async () => {
+    const launch = await readSnapshot(place.run);
     if (store.current(change.runId, change.agentId, 'worktree')?.id !== change.id) return;
     if (!launch || !fs.existsSync(place.folder) || !fs.existsSync(place.index)) {
       store.setOwner(change.id, null);
@@ -85,8 +85,8 @@ export async function leaveWorktree(
 /** Once the user has applied or dropped its changes. */
 export async function discardWorktree(places: Places, change: ChangeRecord): Promise<void> {
   const place = placeOf(places, change);
-  await inTurn(place.folder, async () => {
-    const launch = await readLaunch(place.run);
+  await withLock(place.folder, async () => {
+    const launch = await readSnapshot(place.run);
     if (launch) await deleteBranch(launch, place.branch);
     await removeCheckout(place);
   });
