@@ -35,6 +35,15 @@ const SHAPES: Shape[] = [
     agents: () => 20,
     reply: (_, n) => ({ text: 'x'.repeat(n * 1000), pieces: 200 }),
   },
+  {
+    name: (n) => `16 commands printing ${n} MB`,
+    size: 10,
+    agents: () => 16,
+    reply({ turn, latest }, n) {
+      if (turn === 0) return { tools: [{ name: 'Bash', input: { command: `yes | head -c ${n}000000` } }] };
+      return latest.startsWith('y\ny') ? { text: 'ok' } : { status: 400, message: latest };
+    },
+  },
   { name: (n) => `${n} runs at once, 100 agents each`, size: 1, agents: () => 100, runs: (n) => n },
 ];
 

@@ -73,7 +73,7 @@ export function classify(error: unknown, began: boolean): Fault {
   if (status === 529 || status === 503 || /overloaded|serviceUnavailable/.test(clues))
     return fault('overloaded', 'other', `The provider is overloaded: ${said}.`);
   if (status === undefined) {
-    if (REFUSED_MIDWAY.test(clues)) return fault('rejected', 'other', `The request was refused: ${said}.`);
+    if (REFUSED_MIDWAY.test(clues)) return fault('rejected', 'other', `Refused: ${said}.`);
     return began ? fault('cut', 'other', `The reply broke off: ${said}.`) : connectionFault(error, said);
   }
   if (status >= 500 || status === 408 || status === 409)
@@ -86,7 +86,7 @@ export function classify(error: unknown, began: boolean): Fault {
     );
   }
   const cause = causeOfRefusal(status, said);
-  return fault('rejected', cause, `The request was refused (${status}): ${said}.${NEXT_STEPS[cause] ?? ''}`);
+  return fault('rejected', cause, `Refused (${status}): ${said}.${NEXT_STEPS[cause] ?? ''}`);
 }
 
 /** Cut between words, since half of a key could no longer be recognised and hidden. */

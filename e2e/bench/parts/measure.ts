@@ -19,7 +19,8 @@ const PROBE = pathToFileURL(path.join(import.meta.dirname, 'probe.ts')).href;
 export async function benchWorkspace() {
   const workspace = await createWorkspace();
   const free = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-  const settings = { concurrency: 256, maxAgents: 10_000, prices: { 'claude-sonnet-5-6': free } };
+  const permissions = { allow: ['Bash'] };
+  const settings = { permissions, concurrency: 256, maxAgents: 10_000, prices: { 'claude-sonnet-5-6': free } };
   workspace.write(path.join(workspace.home, 'settings.json'), JSON.stringify(settings));
   return workspace;
 }

@@ -20,7 +20,7 @@ interface Change {
 const NEVER = new Promise<never>(() => {});
 
 /** One run, launched again and again. Agents whose prompts start with `W`, `fix` or `x=` write a file. */
-export async function createBench() {
+export async function createReplayRig() {
   const env = { CLAUDE_CODE_WORKFLOW_PREFIX_STAGGER_MS: '0' };
   const world = await createWorld({ flags: { mode: 'acceptEdits' }, env });
   let runId = '';
@@ -30,10 +30,10 @@ export async function createBench() {
   async function launch(begin: () => Promise<unknown>, { fail = [], hang = [], cutAt, cutWhenDone = 0 }: Faults) {
     const failing = new Set(fail);
     const cut = Promise.withResolvers<true>();
-    Object.assign(bench, { asked: [], continued: [] });
+    Object.assign(rig, { asked: [], continued: [] });
     world.model.reply = ({ prompt, turn }) => {
-      if (turn === 0) bench.asked.push(prompt);
-      else if (!bench.asked.includes(prompt)) bench.continued.push(prompt);
+      if (turn === 0) rig.asked.push(prompt);
+      else if (!rig.asked.includes(prompt)) rig.continued.push(prompt);
       if (failing.delete(prompt)) return { status: 400, message: 'refused' };
       if (turn === 0 && /^(W|fix|x=)/.test(prompt)) {
         return { tools: [{ name: 'Write', input: { file_path: `${files++}.txt`, content: prompt } }] };
@@ -49,7 +49,7 @@ export async function createBench() {
     return world.engine.runs.report(runId);
   }
 
-  const bench = {
+  const rig = {
     /** In the last launch: the agents that began from their prompt, and those that went on from a later turn. */
     asked: [] as string[],
     continued: [] as string[],
@@ -63,5 +63,5 @@ export async function createBench() {
       return agents.find((agent) => agent.label === label)?.id ?? -1;
     },
   };
-  return bench;
+  return rig;
 }
