@@ -1,5 +1,6 @@
 import type { PermissionMode } from '../../shared/protocol/approval.ts';
 import { Effort } from '../../shared/protocol/model.ts';
+import { modelName } from '../script/model-name.ts';
 import { splitToolList } from '../script/tool-list.ts';
 import { splitFrontmatter } from './frontmatter.ts';
 import { SETTINGS } from './setting-table.ts';
@@ -27,15 +28,20 @@ export interface AgentType {
 const TOOLS = ['Read', 'Write', 'Edit', 'Glob', 'Grep', 'Bash', 'WebSearch', 'WebFetch', 'StructuredOutput'];
 const UNREAD_FIELDS = ['hooks', 'mcpServers', 'memory'];
 
-/** `undefined` for Markdown that is no agent file, such as a README. `readSkill` gives the text of a SKILL.md. */
+/**
+ * `undefined` for Markdown that is no agent file, such as a README. `readSkill` gives the text of a SKILL.md. Only a
+ * plugin's file has a `defaultName`; as in Claude Code, any other must give its name and description.
+ */
 export function parseAgentFile(
   markdown: string,
-  fileName: string,
+  defaultName: string | undefined,
   readSkill: (name: string) => string | undefined,
 ): AgentType | undefined {
   const { fields, body } = splitFrontmatter(markdown);
   if (!fields || !(fields.has('name') || fields.has('description'))) return undefined;
-  const name = text.read(fields.get('name')) ?? fileName;
+  const name = text.read(fields.get('name')) ?? defaultName;
+  if (name === undefined || !(defaultName ?? fields.get('description')))
+    throw new Error('it needs both a name and a description');
   const unsupported: string[] = [];
   const note = (what: string) => unsupported.push(`${what}.`);
   const read = <T>(key: string, type: SettingType<T>): T | undefined => {
@@ -61,7 +67,7 @@ export function parseAgentFile(
     prompt: [body, ...skills].join('\n\n'),
     tools: !listed || listed.includes('*') ? null : listed.filter(isOffered),
     disallowedTools: namesIn(fields.get('disallowedtools'))?.map(canonical) ?? [],
-    model: read('model', text)?.replace(/^(?:haiku|sonnet|opus|fable|inherit)$/i, (alias) => alias.toLowerCase()),
+    model: modelName(read('model', text)),
     effort: read('effort', choice(Effort.options)),
     permissionMode: read('permissionMode', SETTINGS.mode.type),
     maxTurns: read('maxTurns', wholeNumber(1, 100_000)),
@@ -72,7 +78,9 @@ export function parseAgentFile(
 }
 
 function namesIn(value: unknown): string[] | undefined {
-  if (value === undefined || value === null) return undefined;
+  if (value === undefined) return undefined;
+  // An empty `tools:` grants none.
+  if (value === null) return [];
   // YAML splits [Bash(a, b)] at its comma, and reads `- Bash(a: b)` as a mapping, so the list is joined and split again.
   const spelt = (item: unknown): string =>
     typeof item === 'object' && item !== null

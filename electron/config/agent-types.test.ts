@@ -16,7 +16,7 @@ test.each([
   ['[]', []],
   ['*', null],
   ['"*"', null],
-  ['', null],
+  ['', []],
 ])('tools: %j', (written, tools) => {
   for (const description of [
     'Reviews',
@@ -49,6 +49,14 @@ test('every field is read, whatever the line ends and letter case', () => {
   });
 });
 
+test.each([
+  ['opusplan', 'sonnet'],
+  ['best', 'opus'],
+  ['vendor/Model-1', 'vendor/Model-1'],
+])('model: %s is %s', (written, model) => {
+  expect(parse(file(`name: a\nmodel: ${written}`))?.model).toBe(model);
+});
+
 test('what is not honoured is named', () => {
   const { unsupported = [] } =
     parse(file('name: a\ntools: Read, Skill\nskills: lost\neffort: turbo\nmemory: project')) ?? {};
@@ -57,10 +65,10 @@ test('what is not honoured is named', () => {
 
 test('types are found at any depth, the project first, with their skills', () => {
   const { config } = configFolders({
-    'repo/.claude/agents/team/one.md': `\uFEFF${file('name: reviewer\nmodel: opus\nskills: [style]')}`,
+    'repo/.claude/agents/team/one.md': `\uFEFF${file('name: reviewer\ndescription: d\nmodel: opus\nskills: [style]')}`,
     'repo/.claude/agents/README.md': '# Our agents',
     'repo/.claude/skills/style/SKILL.md': '---\nname: style\n---\nShort lines.',
-    'claude/agents/reviewer.md': file('name: reviewer\nmodel: haiku'),
+    'claude/agents/reviewer.md': file('name: reviewer\ndescription: d\nmodel: haiku'),
     'claude/settings.json': { enabledPlugins: { 'kit@shop': true } },
     'claude/plugins/cache/shop/kit/1.0.0/agents/deep/reviewer.md': file('description: Ours'),
   });
@@ -77,14 +85,15 @@ test('types are found at any depth, the project first, with their skills', () =>
     prompt: expect.stringMatching(/style\n\nShort lines.$/),
   });
   expect(config.findAgentType('reviewer', 'kit')?.name).toBe('kit:reviewer');
-  expect(config.findAgentType('explore')?.readOnly).toBe(true);
+  expect(config.findAgentType('Explore')?.readOnly).toBe(true);
+  expect(config.findAgentType('explore')).toBeUndefined();
   expect(config.findAgentType('nobody')).toBeUndefined();
 });
 
 test("a project's agent widens its mode only once trusted, and never to bypass", () => {
   const { config } = configFolders({
-    'repo/.claude/agents/a.md': file('name: a\npermissionMode: acceptEdits'),
-    'repo/.claude/agents/b.md': file('name: b\npermissionMode: bypassPermissions'),
+    'repo/.claude/agents/a.md': file('name: a\ndescription: d\npermissionMode: acceptEdits'),
+    'repo/.claude/agents/b.md': file('name: b\ndescription: d\npermissionMode: bypassPermissions'),
   });
   const modes = () => ['a', 'b'].map((name) => config.findAgentType(name)?.permissionMode);
   expect(modes()).toEqual([undefined, undefined]);
@@ -95,8 +104,12 @@ test("a project's agent widens its mode only once trusted, and never to bypass",
 test('a file that cannot be read is named, and the others load', () => {
   const { config } = configFolders({
     'claude/agents/a.md': Buffer.from(`\uFEFF${file('name: a')}`, 'utf16le'),
-    'claude/agents/b.md': file('name: b'),
+    'claude/agents/b.md': file('name: b\ndescription: d'),
+    'claude/agents/c.md': file('name: c'),
+    'claude/agents/d.md': file('description: d'),
   });
-  expect(config.agentFileFaults()).toEqual([expect.stringMatching(/a\.md.*UTF-8/)]);
+  expect(config.agentFileFaults()).toEqual(
+    [/a\.md.*UTF-8/, /c\.md.*description/, /d\.md.*name/].map((fault) => expect.stringMatching(fault)),
+  );
   expect(config.findAgentType('b')?.name).toBe('b');
 });

@@ -82,15 +82,13 @@ export function loadAgentTypes(search: AgentSearch, trusted: boolean): { types: 
 
 /** Inside `plugin`, a bare name finds its sibling first. */
 export function pickAgentType(types: AgentType[], name: string, plugin?: string): AgentType | undefined {
-  const named = (wanted: string) =>
-    types.find((type) => type.name === wanted) ??
-    types.find((type) => type.name.toLowerCase() === wanted.toLowerCase());
+  const named = (wanted: string) => types.find((type) => type.name === wanted);
   // Claude Code puts a plugin's subfolders between its name and the agent's.
   return (plugin ? named(`${plugin}:${name}`) : undefined) ?? named(name) ?? named(name.replace(/:.*:/, ':'));
 }
 
 function loadAgentType(file: AgentFile, search: AgentSearch, trusted: boolean): AgentType | undefined {
-  const type = parseAgentFile(readText(file.path) ?? '', path.parse(file.path).name, (skill) =>
+  const type = parseAgentFile(readText(file.path) ?? '', file.plugin && path.parse(file.path).name, (skill) =>
     readSkill(skill, file, search),
   );
   if (!type) return undefined;

@@ -2,6 +2,7 @@ import type { Effort } from '../../shared/protocol/model.ts';
 import type { AgentOptions } from './contract.ts';
 import { isRecord, isTextList } from './json.ts';
 import { MAX_NAME_LENGTH } from './limits.ts';
+import { modelName } from './model-name.ts';
 import { usableSchema, type Warn } from './schema-check.ts';
 import { splitToolList } from './tool-list.ts';
 
@@ -16,10 +17,10 @@ const READERS: { [Key in keyof Required<Checked>]: Reader<Checked[Key]> } = {
   label: ['text', displayName],
   phase: ['text', displayName],
   schema: ['a JSON Schema', usableSchema],
-  model: ['a model name', word],
+  model: ['a model name', (value) => modelName(word(value))],
   effort: [EFFORTS.join(', '), (value) => EFFORTS.find((effort) => effort === word(value)?.toLowerCase())],
   agentType: ["an agent type's name", word],
-  isolation: ["'worktree'", (value) => (word(value)?.toLowerCase() === 'worktree' ? 'worktree' : undefined)],
+  isolation: ["'worktree'", isolation],
   stallMs: [
     'a number above 0',
     (value) => (typeof value === 'number' && value > 0 ? Math.min(value, MAX_DELAY_MS) : undefined),
@@ -67,6 +68,11 @@ function isOption(key: string): key is keyof Checked {
 
 function word(value: unknown): string | undefined {
   return (typeof value === 'string' && value.trim()) || undefined;
+}
+
+function isolation(value: unknown): 'worktree' | undefined {
+  if (value === 'remote') throw new Error("isolation: 'remote' is not available. Use 'worktree'.");
+  return word(value)?.toLowerCase() === 'worktree' ? 'worktree' : undefined;
 }
 
 function restriction(key: string, value: unknown): string[] {

@@ -9,7 +9,7 @@ export interface ParsedScript {
   /** SHA-256 of `source`, in hex. */
   hash: string;
   meta: WorkflowMeta;
-  /** The source with `meta` blanked out, so that lines and columns are unchanged. */
+  /** The source as it is run, on the same lines: `meta` is blanked out, and each `catch` block opens with a hook. */
   body: string;
   /** The arguments of `workflow()` calls that are written as literals. `dynamic` if any other call exists. */
   children: { refs: WorkflowRef[]; dynamic: boolean };

@@ -44,9 +44,14 @@ describe('pipeline and parallel', () => {
 
   test('misuse is a TypeError', async () => {
     const { result } = await play(`const f = () => 1; return Promise.all([
-      () => pipeline('ab', f), () => pipeline([1], 'f'), () => parallel(f, f), () => parallel([Promise.resolve()]), () => parallel([f], [f]),
+      () => pipeline('ab', f), () => pipeline([1], 'f'), () => parallel(f, f), () => parallel([Promise.resolve()]),
     ].map(caught))`);
-    expect(result).toEqual(Array(5).fill(expect.stringMatching(/^TypeError/)));
+    expect(result).toEqual(Array(4).fill(expect.stringMatching(/^TypeError/)));
+  });
+
+  test('what would never be called is passed over', async () => {
+    const { result, logs } = await play('return [await parallel([() => 1], [() => 2]), await pipeline([], 5)]');
+    expect([result, logs]).toEqual([[[1], []], [expect.stringContaining('all but the first')]]);
   });
 
   test("a swallowed agent's error names its request", async () => {
@@ -94,6 +99,14 @@ describe('agent', () => {
       },
     });
     expect(error).toMatchObject({ message: "agent type 'x' not found", line: 4 });
+  });
+
+  test('its errors are plain data, so a script can return one', async () => {
+    const { result } = await play(
+      "return agent('a', { isolation: 'remote' }).catch((e) => [e instanceof Error, `${e}`, e])",
+    );
+    const message = expect.stringContaining("'remote' is not available");
+    expect(result).toEqual([false, message, { name: 'Error', message, stack: message }]);
   });
 
   test('half an emoji never reaches a model', async () => {
@@ -168,6 +181,18 @@ describe('the language', () => {
     expect(result).toBe('timer');
   });
 
+  test('a throw in a timer is only a warning', async () => {
+    const { result, logs } = await play(
+      "setTimeout(() => { throw new Error('late') }); await new Promise((r) => setTimeout(r)); return 1",
+    );
+    expect([result, logs]).toEqual([1, [expect.stringContaining('late')]]);
+  });
+
+  test('a result holds own fields alone, with a warning for what that loses', async () => {
+    const { result, logs } = await play('return [new Date(0), { a: 1, toJSON: () => 2 }]');
+    expect([result, logs[0]]).toEqual([[{}, { a: 1 }], expect.stringContaining('Date')]);
+  });
+
   test('console goes to the log, and a stray rejection is ignored', async () => {
     const { notes, result } = await play(
       "Promise.reject(new Error('stray')); console.warn('a', { b: 1 }); log('c'); return await agent('x')",
@@ -182,7 +207,6 @@ describe('the language', () => {
   test.each([
     ['\nnull.x', /^TypeError/, 3],
     ['\nundeclared = 1', /^ReferenceError/, 3],
-    ["await new Promise(() => setTimeout(() => {\nthrow new Error('late') }))", /^late$/, 3],
     ["throw 'text'", /^text$/, undefined],
     ['return () => 1', /function/, undefined],
     ['return { n: 1n }', /JSON/, undefined],
@@ -197,6 +221,10 @@ describe('the language', () => {
 describe('workflow', () => {
   const children: Record<string, string> = {
     echo: "const first = agent('first'); phase('Inner'); return [args, await first, await agent('second')]",
+    globals: 'globalThis.own = 1; return [own, globalThis.args, this.args, typeof globalThis.outer]',
+    changes: 'args.list.push(1); return [args, args.gone === undefined, new Set([1]), { f() {} }]',
+    throws: 'throw args',
+    slips: 'return args.a.b',
     nests: "return workflow('echo')",
     breaks: "\n\n\n\nthrow new Error('inside')",
   };
@@ -218,6 +246,28 @@ describe('workflow', () => {
       expect.stringMatching(/^WorkflowAgentCapError: .*3 agents/),
     ]);
     expect(agents.map(({ phase }) => phase)).toEqual(['Outer', 'Inner', 'Outer']);
+  });
+
+  test('a child has its own global object, and values are copied both ways', async () => {
+    const { result, logs } = await play(
+      `globalThis.outer = 1; const list = []
+      return [await workflow('globals', 5), typeof own, await workflow('changes', { list, gone() {} }), list]`,
+      { loadWorkflow, args: 'mine' },
+    );
+    expect(result).toEqual([[1, 5, 5, 'undefined'], 'undefined', [{ list: [1] }, true, {}, {}], []]);
+    expect(logs).toEqual([expect.stringContaining('A Set')]);
+  });
+
+  test('whatever a child throws arrives as a name and a message', async () => {
+    const { result } = await play(
+      "return Promise.all([['throws', 'text'], ['throws', { message: 'm' }], ['slips', {}]].map((call) => caught(() => workflow(...call))))",
+      { loadWorkflow },
+    );
+    expect(result).toEqual([
+      'Error: text',
+      'Error: m',
+      "TypeError: undefined is not an object (evaluating 'args.a.b')",
+    ]);
   });
 
   test("its errors are catchable, and an uncaught one names the parent's line", async () => {

@@ -1,4 +1,5 @@
 import { createBridge } from './guest/bridge.ts';
+import { createCopy } from './guest/copying.ts';
 import { installErrorStacks } from './guest/errors.ts';
 import { createFanOut } from './guest/fan-out.ts';
 import { installGuards } from './guest/guards.ts';
@@ -9,7 +10,8 @@ import { createReporting } from './guest/reporting.ts';
 import { createScope } from './guest/scope.ts';
 import { installSorting } from './guest/sorting.ts';
 import { createWaiting } from './guest/waiting.ts';
-import { ERROR_NAMES, MAX_ITEMS, MAX_RESULT_DEPTH } from './limits.ts';
+import { installWording } from './guest/wording.ts';
+import { CATCH_HOOK, ERROR_NAMES, MAX_ITEMS, MAX_RESULT_DEPTH } from './limits.ts';
 
 /** Evaluates to a function that takes the host, sets the sandbox up, and gives the functions that the worker calls. */
 export const GUEST_SOURCE = `'use strict';
@@ -21,11 +23,14 @@ export const GUEST_SOURCE = `'use strict';
   (${String(installLocale)})(bridge);
   (${String(installGuards)})(bridge);
   const waiting = (${String(createWaiting)})(bridge);
+  (${String(installWording)})(bridge, '${CATCH_HOOK}');
+  const copyOf = (${String(createCopy)})(bridge);
   Object.assign(globalThis, waiting.timers, (${String(createFanOut)})(bridge, ${MAX_ITEMS}));
   function start(body, launchJson) {
     const { args, budgetTokens } = JSON.parse(launchJson);
     const { globals, finish } = (${String(createReporting)})(bridge, budgetTokens, ${MAX_RESULT_DEPTH});
-    Object.assign(globalThis, globals, (${String(createScope)})(bridge, waiting, args));
+    Object.assign(globalThis, globals);
+    Object.assign(globalThis, (${String(createScope)})(bridge, waiting, copyOf, args));
     body().then(finish).catch(bridge.fail);
   }
   return { start, settle: waiting.settle, keepLastMatch: ${String(installLastMatch)} };
@@ -36,9 +41,9 @@ export const READS_LAST_MATCH = /\bRegExp\.(?:\$\d|lastMatch|leftContext|rightCo
 export const SCRIPT_FILE = 'workflow.js';
 
 /** Both wrappers put one line before the script. The inner function lets a script declare its own `args` or `phase`. */
-export const wrapScript = (body: string) => `'use strict'; (async function () {\n${body}\n})`;
+export const wrapScript = (body: string) => `'use strict'; (async () => {\n${body}\n})`;
 export const wrapChild = (body: string) =>
-  `'use strict'; ({ agent, phase, workflow, args }) => (async function () {\n${body}\n})()`;
+  `(function () { with (this) return (async () => { 'use strict';\n${body}\n})() })`;
 
 const SCRIPT_FRAME = /^ {4}at (?:[^(\n]*\()?workflow\.js:(\d+):(\d+)/m;
 

@@ -16,6 +16,9 @@ export const MAX_SWALLOWED_ERRORS = 50_000;
 export const MAX_NOTE_LENGTH = 4000;
 export const MAX_NAME_LENGTH = 300;
 
+/** The global that every `catch` block of a script first hands its error to. */
+export const CATCH_HOOK = '__caught';
+
 const BUDGET_SPENT = 'Workflow token budget exceeded';
 const AGENTS_SPENT = 'Workflow agent() call cap reached';
 

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import { type AnyNode, type CallExpression, getLineInfo, parse, type Program } from 'acorn';
+import { type AnyNode, type CallExpression, type CatchClause, getLineInfo, parse, type Program } from 'acorn';
 import { simple } from 'acorn-walk';
 import type { ScriptError } from '../../shared/protocol/workflow.ts';
 import type { ParsedScript, ParseResult, WorkflowRef } from './contract.ts';
-import { MAX_SCRIPT_BYTES, MIB } from './limits.ts';
+import { CATCH_HOOK, MAX_SCRIPT_BYTES, MIB } from './limits.ts';
 import { readMeta } from './meta.ts';
 import { ScriptFault } from './script-fault.ts';
 
@@ -25,9 +25,9 @@ export function parseScript(text: string): ParseResult {
     const [first] = program.body;
     if (first?.type === 'ImportDeclaration') throw noModules(first);
     const meta = readMeta(first);
-    const children = inspect(program);
+    const { children, catches } = inspect(program);
     const metaEnd = first?.end ?? 0;
-    const body = source.slice(0, metaEnd).replace(/[^\n]/g, ' ') + source.slice(metaEnd);
+    const body = source.slice(0, metaEnd).replace(/[^\n]/g, ' ') + withCatchHooks(source, catches).slice(metaEnd);
     return { ok: true, script: { source, hash: scriptHash(source), meta, body, children } };
   } catch (error) {
     return { ok: false, error: describeFault(error, source) };
@@ -54,7 +54,18 @@ function describeFault(error: unknown, source: string): ScriptError {
   return { message: `Syntax error: ${error.message.replace(/ \(\d+:\d+\)$/, '')}.${hint}`, ...at(offset) };
 }
 
-function inspect(program: Program): ParsedScript['children'] {
+function withCatchHooks(source: string, catches: CatchClause[]): string {
+  let [text, from] = ['', 0];
+  for (const { param, body } of catches.toSorted((a, b) => a.body.start - b.body.start)) {
+    if (param?.type !== 'Identifier') continue;
+    text += `${source.slice(from, body.start + 1)}${CATCH_HOOK}(${param.name});`;
+    from = body.start + 1;
+  }
+  return text + source.slice(from);
+}
+
+function inspect(program: Program): { children: ParsedScript['children']; catches: CatchClause[] } {
+  const catches: CatchClause[] = [];
   const children: ParsedScript['children'] = { refs: [], dynamic: false };
   let unexplainedMentions = 0;
   const refuseModules = (node: AnyNode) => {
@@ -70,6 +81,7 @@ function inspect(program: Program): ParsedScript['children'] {
     ExportNamedDeclaration: refuseExport,
     ExportDefaultDeclaration: refuseExport,
     ExportAllDeclaration: refuseExport,
+    CatchClause: (node) => catches.push(node),
     MetaProperty(node) {
       if (node.meta.name === 'import') refuseModules(node);
     },
@@ -90,7 +102,7 @@ function inspect(program: Program): ParsedScript['children'] {
     },
   });
   // An alias of workflow() can run anything, just as a computed name can.
-  return { refs: children.refs, dynamic: children.dynamic || unexplainedMentions > 0 };
+  return { children: { refs: children.refs, dynamic: children.dynamic || unexplainedMentions > 0 }, catches };
 }
 
 function dottedName(node: AnyNode): string | undefined {

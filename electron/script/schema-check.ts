@@ -18,7 +18,7 @@ const ONE_SCHEMA = new Set([
   'else',
 ]);
 const SCHEMA_LIST = new Set(['items', 'prefixItems', 'allOf', 'anyOf', 'oneOf']);
-const SCHEMA_MAP = new Set([
+export const SCHEMA_MAP = new Set([
   'properties',
   'patternProperties',
   '$defs',
@@ -27,10 +27,11 @@ const SCHEMA_MAP = new Set([
   'dependencies',
 ]);
 const BOUNDS = [
-  ['minimum', 'maximum'],
-  ['minLength', 'maxLength'],
-  ['minItems', 'maxItems'],
-  ['minProperties', 'maxProperties'],
+  ['minimum', 'maximum', 'number'],
+  ['minimum', 'maximum', 'integer'],
+  ['minLength', 'maxLength', 'string'],
+  ['minItems', 'maxItems', 'array'],
+  ['minProperties', 'maxProperties', 'object'],
 ] as const;
 
 type Rule = [keywords: string[], expected: string, holds: (value: unknown) => boolean];
@@ -88,9 +89,8 @@ export function usableSchema(schema: unknown, warn: Warn): JsonSchema {
     throw new TypeError('The schema is not an object: give a JSON Schema such as { type: "object", properties }.');
   const walk: Walk = { warn, refs: [] };
   const cleaned = cleanObject(schema, 'schema', walk);
-  if (!listOf(cleaned.type ?? (cleaned.items ? 'array' : 'object')).includes('object')) {
-    throw new TypeError('The schema must have type "object" at its root. Wrap the value in a property.');
-  }
+  if (schema.type !== 'object')
+    throw new TypeError('The schema must have type "object" at its root. Wrap any other value in a property.');
   const root = { ...cleaned, type: 'object' };
   const lost = walk.refs.find((ref) => resolveRef(root, ref) === undefined);
   if (lost !== undefined) throw invalid(`$ref "${lost}"`, 'a pointer into this schema, such as "#/$defs/item"');
@@ -174,12 +174,14 @@ function refuseContradictions(node: unknown, at: string): void {
 }
 
 function contradiction(node: JsonSchema, properties: JsonSchema): string | undefined {
-  if (node.additionalProperties === false && !node.patternProperties && isTextList(node.required)) {
+  // A keyword binds only its own type, so where another type is allowed some value still fits.
+  const isOnly = (type: string) => listOf(node.type).join() === type;
+  if (isOnly('object') && node.additionalProperties === false && !node.patternProperties && isTextList(node.required)) {
     const barred = node.required.find((name) => !Object.hasOwn(properties, name));
     if (barred !== undefined)
       return `"${barred}" is required, but is not in properties and additionalProperties is false`;
   }
-  const crossed = BOUNDS.find(([low, high]) => Number(node[low]) > Number(node[high]));
+  const crossed = BOUNDS.find(([low, high, type]) => isOnly(type) && Number(node[low]) > Number(node[high]));
   if (crossed) return `${crossed[0]} is greater than ${crossed[1]}`;
   if (Array.isArray(node.enum) && !node.enum.some((value) => fitsType(value, node.type))) {
     return `no value of enum has type ${JSON.stringify(node.type)}`;

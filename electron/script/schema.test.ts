@@ -11,22 +11,32 @@ const usable = (schema: unknown) => usableSchema(schema, () => {});
 test.each([
   ['text', /not an object/],
   [{ type: 'string' }, /root/],
+  [{ properties: {} }, /root/],
   [holding('string'), /properties.field must be a schema/],
   [holding({ type: 'text' }), /field.type must be one of/],
   [holding({ required: true }), /field.required must be a list/],
   [holding({ pattern: '(' }), /regular expression/],
   [holding({ $ref: '#/$defs/lost' }), /\$ref/],
   [{ type: 'object', required: ['a'], additionalProperties: false }, /"a" is required/],
-  [holding({ minimum: 2, maximum: 1 }), /minimum is greater than maximum/],
+  [holding({ type: 'integer', minimum: 2, maximum: 1 }), /minimum is greater than maximum/],
   [holding({ items: { type: 'string', enum: [1] } }), /field.items: no value of enum/],
 ])('%j is refused, naming the fault', (schema, fault) => {
   expect(() => usable(schema)).toThrow(fault);
 });
 
+test.each([
+  [{ type: ['object', 'null'], required: ['a'], additionalProperties: false }, null],
+  [{ type: 'string', minimum: 2, maximum: 1 }, 'a'],
+  [{ enum: [{ format: 'csv' }] }, { format: 'csv' }],
+  [{ properties: { enum: { format: 'uri' } } }, { enum: 'no uri' }],
+])('%j is met by %j', (field, value) => {
+  expect(checkAnswer(usable(holding(field)), { field: value })).toEqual([]);
+});
+
 test('an unknown keyword is dropped with a warning, but not a property of the same name', () => {
   const warnings: string[] = [];
   const schema = usableSchema(
-    { properties: { optional: { type: 'string', nullable: true, optional: true } } },
+    { type: 'object', properties: { optional: { type: 'string', nullable: true, optional: true } } },
     (text) => warnings.push(text),
   );
   expect(schema).toEqual({ type: 'object', properties: { optional: { type: ['string', 'null'] } } });
@@ -49,7 +59,7 @@ test('each fault of an answer names its field, once', () => {
   ]);
 });
 
-test('a top-level field sent as JSON text is parsed, unless it may be text', () => {
+test('a top-level field sent as JSON text is parsed where the schema allows what it holds', () => {
   const unquoted = (field: object, text: string) => unquoteFields(holding(field), { field: text });
   expect([
     unquoted({ type: 'array' }, '[1]'),
@@ -59,7 +69,10 @@ test('a top-level field sent as JSON text is parsed, unless it may be text', () 
     unquoted({ type: 'integer' }, '2.5'),
     unquoted({ type: 'array' }, '[1'),
     unquoted({}, '2'),
-  ]).toEqual([[1], true, {}, '2', '2.5', '[1', '2'].map((field) => ({ field })));
+    unquoted({ type: ['string', 'array'] }, '[1]'),
+    unquoted({ enum: ['[1]'] }, '[1]'),
+    unquoted({ type: 'string' }, '{}'),
+  ]).toEqual([[1], true, {}, '2', '2.5', '[1', 2, [1], '[1]', '{}'].map((field) => ({ field })));
 });
 
 test('a pattern that never finishes is a fault, not a hang', () => {

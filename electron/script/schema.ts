@@ -2,11 +2,14 @@ import vm from 'node:vm';
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
 import { messageOf } from '../../shared/problem.ts';
 import type { JsonSchema } from './contract.ts';
+import { SCHEMA_MAP } from './schema-check.ts';
 
 const MAX_FAULTS = 20;
 const MAX_CHECK_MS = 500;
 /** Keywords whose cost a schema can make exponential. */
 const UNBOUNDED = /"(?:pattern|patternProperties|\$ref)":/;
+/** Keywords that hold values, not schemas. */
+const DATA = new Set(['enum', 'const', 'dependentRequired']);
 /** These only announce the faults that follow them. */
 const WRAPPERS = new Set([
   'properties',
@@ -25,14 +28,22 @@ export function checkAnswer(schema: JsonSchema, value: unknown): string[] {
   if (value === undefined) return ['The answer is missing.'];
   const text = JSON.stringify(schema);
   // A copy, because the validator writes into its schema. `format` is a hint to the model, as the standard has it.
-  const copy: Schema = JSON.parse(text, (key, item: unknown) =>
-    key === 'format' && typeof item === 'string' ? undefined : item,
-  );
+  const copy: Schema = JSON.parse(text);
+  dropFormats(copy);
   const validate = () => new Validator(copy, '2019-09', false).validate(value).errors;
   try {
     return describe(UNBOUNDED.test(text) ? withDeadline(validate) : validate());
   } catch (error) {
     return [`The answer could not be checked against the schema: ${messageOf(error)}`];
+  }
+}
+
+function dropFormats(node: unknown, isNameMap = false): void {
+  if (typeof node !== 'object' || node === null) return;
+  for (const [key, item] of Object.entries(node)) {
+    if (isNameMap) dropFormats(item);
+    else if (key === 'format') Reflect.deleteProperty(node, key);
+    else if (!DATA.has(key)) dropFormats(item, SCHEMA_MAP.has(key));
   }
 }
 

@@ -1,8 +1,10 @@
 import type { ScriptError } from '../../shared/protocol/workflow.ts';
 import { displayName, readAgentOptions, timerDelayMs } from './agent-options.ts';
 import type { Delivery, ScriptEnding, ScriptRequest, Step, WorkflowRef } from './contract.ts';
+import { reworded } from './engine-wording.ts';
 import { placeIn } from './guest-source.ts';
 import type { HostCall } from './guest/bridge.ts';
+import { jsonFault } from './json-fault.ts';
 import { isRecord } from './json.ts';
 import {
   budgetRefusal,
@@ -24,6 +26,8 @@ export class ScriptHost {
   ending: ScriptEnding | undefined;
   /** The `workflow()` calls that wait for their script. */
   readonly loads: Load[] = [];
+  /** What has been compiled, by file name. */
+  readonly sources = new Map<string, string>();
 
   readonly #launch: Launch;
   readonly #notes = new StepNotes();
@@ -83,6 +87,8 @@ export class ScriptHost {
       this.#swallowed(String(label), String(message), isRecord(origin) ? origin : {}),
     spent: () => this.#spentTokens,
     native: (name, receiver, values) => callNative(String(name), String(receiver), values),
+    reword: (message, stack) => reworded(String(message), String(stack), this.sources),
+    jsonFault: (text) => jsonFault(String(text)),
     returned: (json) => this.#returned(typeof json === 'string' ? json : undefined),
     failed: (message, stack) => this.fail({ message: failureText(String(message)), ...placeIn(stack) }),
   };

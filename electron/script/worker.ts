@@ -26,7 +26,13 @@ parentPort?.on('message', (message: ToWorker) => {
   parentPort?.postMessage(reply);
 });
 
-function compile(source: string, fileName: string) {
+/** One name for each distinct child, however often it runs. */
+function childFile(source: string): string {
+  return [...host.sources].find(([, known]) => known === source)?.[0] ?? `child-${host.sources.size}.js`;
+}
+
+function compile(source: string, fileName = childFile(source)) {
+  host.sources.set(fileName, source);
   if (READS_LAST_MATCH.test(source)) interpreter.call('keepLastMatch');
   return interpreter.compile(source, fileName);
 }
@@ -47,7 +53,7 @@ function advance(message: ToWorker): void {
     case 'loaded': {
       const { loaded } = message;
       if ('error' in loaded) return interpreter.call('settle', loaded.id, undefined, loaded.error);
-      return interpreter.call('settle', loaded.id, compile(wrapChild(loaded.body), 'child.js'));
+      return interpreter.call('settle', loaded.id, compile(wrapChild(loaded.body)));
     }
   }
 }

@@ -12,6 +12,8 @@ export type HostCall =
   | 'swallowed'
   | 'spent'
   | 'native'
+  | 'reword'
+  | 'jsonFault'
   | 'returned'
   | 'failed';
 
@@ -26,11 +28,12 @@ export interface Origin {
 
 export interface Bridge {
   ask: Ask;
-  /** The error that the script gets for the host's message. */
-  errorFor: (message: string, kind?: string) => Error;
+  /** An error of the workflow's own functions. As in Claude Code, it is plain data and no `instanceof Error`. */
+  errorFor: (message: string, kind?: string, origin?: Origin) => Error;
+  /** Gives an error that the engine made the words that it has in Claude Code. Anything else is left alone. */
+  reword: (error: unknown) => unknown;
   /** Any value in words, without ever throwing. */
   show: (value: unknown) => string;
-  origins: WeakMap<object, Origin>;
   originOf: (error: unknown) => Origin | undefined;
   fail: (error: unknown) => void;
 }
@@ -42,18 +45,33 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
   const ask: Ask = (call, ...values) => {
     const { value, error, name } = parse(host(stringify([call, ...values])));
     if (error === undefined) return value;
-    throw errorFor(error, name);
+    throw call === 'native' ? new (name === 'TypeError' ? TypeError : RangeError)(error) : errorFor(error, name);
   };
 
-  function errorFor(message: string, kind?: string): Error {
-    const error = new (kind === 'TypeError' ? TypeError : kind === 'RangeError' ? RangeError : Error)(message);
-    const named = Object.entries(namesByOpening).find(([opening]) => message.startsWith(opening));
-    return named ? Object.assign(error, { name: named[1] }) : error;
+  const isError = (value: unknown): value is Error => value instanceof Error || origins.has(value as object);
+
+  function errorFor(message: string, kind = 'Error', origin: Origin = { stack: new Error().stack }): Error {
+    const name = Object.entries(namesByOpening).find(([opening]) => message.startsWith(opening))?.[1] ?? kind;
+    const text = `${name}: ${message}`;
+    const error = { name, message, stack: text, toString: () => text };
+    origins.set(error, origin);
+    return error;
+  }
+
+  function reword(error: unknown): unknown {
+    // Only the engine's own errors have a stack with no heading.
+    if (!(error instanceof Error) || typeof error.stack !== 'string' || !error.stack.startsWith('    at '))
+      return error;
+    const frames = error.stack.replace(/^.*\(fanout:.*\)\n/gm, '');
+    Reflect.set(error, 'message', ask('reword', error.message, error.stack));
+    Reflect.set(error, 'stack', `${error.name}: ${error.message}\n${frames}`);
+    return error;
   }
 
   function show(value: unknown): string {
     try {
-      if (value instanceof Error) {
+      if (isError(value)) {
+        reword(value);
         const isPlain = value.name === 'Error' || Object.values(namesByOpening).includes(value.name);
         return isPlain ? value.message : `${value.name}: ${value.message}`;
       }
@@ -64,14 +82,14 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
   }
 
   function originOf(error: unknown): Origin | undefined {
-    return error instanceof Error ? (origins.get(error) ?? { stack: error.stack }) : undefined;
+    return isError(error) ? (origins.get(error) ?? { stack: error.stack }) : undefined;
   }
 
   return {
     ask,
     errorFor,
+    reword,
     show,
-    origins,
     originOf,
     fail: (error) => ask('failed', show(error), originOf(error)?.stack),
   };

@@ -2,14 +2,15 @@ import type { Bridge } from './bridge.ts';
 
 type Stage = (previous: unknown, item: unknown, index: number) => unknown;
 
-export function createFanOut({ ask, show, originOf }: Bridge, maxItems: number) {
+export function createFanOut({ ask, errorFor, show, originOf }: Bridge, maxItems: number) {
   const isFunction = (value: unknown) => typeof value === 'function';
 
   function listOf(name: string, given: unknown, usage: string): unknown[] {
-    if (!Array.isArray(given)) throw new TypeError(usage);
+    if (!Array.isArray(given)) throw errorFor(usage, 'TypeError');
     if (given.length <= maxItems) return Array.from(given);
-    throw new RangeError(
+    throw errorFor(
       `${name}() was given ${given.length} items; the limit is ${maxItems} a call. Work in batches.`,
+      'RangeError',
     );
   }
 
@@ -20,7 +21,8 @@ export function createFanOut({ ask, show, originOf }: Bridge, maxItems: number) 
 
   async function pipeline(items: unknown, ...stages: Stage[]): Promise<unknown[]> {
     const list = listOf('pipeline', items, 'pipeline() takes an array of items, then its stages.');
-    if (!stages.every(isFunction)) throw new TypeError('Every stage of pipeline() must be a function.');
+    if (list.length > 0 && !stages.every(isFunction))
+      throw errorFor('Every stage of pipeline() must be a function.', 'TypeError');
     const follow = async (item: unknown, index: number) => {
       let value = await item;
       for (const stage of stages) {
@@ -37,9 +39,8 @@ export function createFanOut({ ask, show, originOf }: Bridge, maxItems: number) 
   async function parallel(thunks: unknown, ...rest: unknown[]): Promise<unknown[]> {
     const usage = 'parallel() takes one array of functions, not promises: parallel([() => agent(…), () => agent(…)]).';
     const list = listOf('parallel', thunks, usage);
-    if (!list.every(isFunction)) throw new TypeError(usage);
-    if (rest.some((extra) => isFunction(extra) || (Array.isArray(extra) && extra.some(isFunction))))
-      throw new TypeError(usage);
+    if (!list.every(isFunction)) throw errorFor(usage, 'TypeError');
+    if (rest.some((extra) => extra !== undefined)) ask('warn', `Ignored all but the first argument: ${usage}`);
     // Called after the current statements, as in Claude Code, so a function may use a constant declared below it.
     const call = async (thunk: Function): Promise<unknown> => Promise.resolve().then(() => thunk());
     return Promise.all(list.map((thunk, index) => call(thunk).catch((error) => swallow(`parallel[${index}]`, error))));

@@ -13,10 +13,5 @@ export function installMissing(): void {
     return results;
   }
 
-  function captureStackTrace(target: { stack?: string }): void {
-    target.stack = new Error().stack;
-  }
-
   Object.assign(Array, { fromAsync });
-  Object.assign(Error, { captureStackTrace });
 }

@@ -18,10 +18,18 @@ export function createReporting({ ask, show }: Bridge, total: number | null, max
 
   const path: unknown[] = [];
 
-  function inspect(this: unknown, key: string, value: unknown): unknown {
+  function inspect(this: object, key: string): unknown {
+    // Not what its `toJSON` gives, which Claude Code passes over.
+    const value: unknown = Reflect.get(this, key);
     while (path.length > 0 && path.at(-1) !== this) path.pop();
     if (path.push(value) > maxDepth) throw new Error(`it is nested past the limit of ${maxDepth} levels`);
-    if (typeof value === 'function' || value instanceof Map || value instanceof Set || value instanceof Promise) {
+    if (
+      value instanceof Function ||
+      value instanceof Map ||
+      value instanceof Set ||
+      value instanceof Promise ||
+      value instanceof Date
+    ) {
       ask('warn', `The result's "${key}" is a ${value.constructor.name}, whose content JSON cannot hold.`);
     }
     return value;

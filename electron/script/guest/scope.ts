@@ -1,15 +1,25 @@
 import type { Bridge } from './bridge.ts';
+import type { CopyOf } from './copying.ts';
 import type { createWaiting } from './waiting.ts';
 
-/** A script, compiled. Its argument holds the globals that differ between a script and the workflows that it runs. */
-export type Body = (scope: object) => Promise<unknown>;
+/** A child workflow, compiled. It runs with `this` as its global object. */
+type Child = (this: object) => Promise<unknown>;
 
 /** `agent`, `phase`, `args` and `workflow`, for the run's own script. */
 export function createScope(
-  { ask, show, origins, originOf }: Bridge,
+  { ask, errorFor, reword, show, originOf }: Bridge,
   { answerTo }: ReturnType<typeof createWaiting>,
+  copyOf: CopyOf,
   args: unknown,
 ): object {
+  const provided = Object.getOwnPropertyNames(globalThis);
+
+  /** Without what the caller put on its own, and with the child's `args`. */
+  function globalsFor(scope: object): object {
+    const globals = Object.fromEntries(provided.map((name) => [name, Reflect.get(globalThis, name)]));
+    return Object.assign(globals, scope, { globalThis: globals });
+  }
+
   function scopeOf(args: unknown, startPhase: string | null, isChild: boolean): object {
     let currentPhase = startPhase;
 
@@ -27,17 +37,17 @@ export function createScope(
     async function workflow(ref: unknown, given?: unknown): Promise<unknown> {
       const { stack } = new Error();
       if (isChild)
-        throw new Error('workflow() nests one level only: a workflow that another one runs cannot run a third.');
-      // A copy, in which text stays text: a child that is handed JSON text parses it itself.
-      const copy: { args?: unknown } = JSON.parse(JSON.stringify({ args: given }));
+        throw errorFor('workflow() nests one level only: a workflow that another one runs cannot run a third.');
+      // Text stays text: a child that is handed JSON text parses it itself.
+      const childArgs = copyOf(given, "workflow()'s args");
       const loadId = ask<number>('load', ref);
       const phaseAtCall = currentPhase;
       try {
-        const body = (await answerTo(loadId, stack)) as Body;
-        return await body(scopeOf(copy.args, phaseAtCall, true));
+        const child = (await answerTo(loadId, stack)) as Child;
+        return copyOf(await child.call(globalsFor(scopeOf(childArgs, phaseAtCall, true))), "workflow()'s result");
       } catch (error) {
-        if (error instanceof Error) origins.set(error, { ...originOf(error), stack });
-        throw error;
+        const { name = 'Error', message = show(error) } = Object(reword(error));
+        throw errorFor(String(message), String(name), { ...originOf(error), stack });
       }
     }
 

@@ -1,7 +1,7 @@
 import type { Bridge } from './bridge.ts';
 
 /** What the script waits for: the host answers each id once, through `settle`. */
-export function createWaiting({ ask, errorFor, origins, fail }: Bridge) {
+export function createWaiting({ ask, errorFor, show }: Bridge) {
   const { parse } = JSON;
   const waiting = new Map<number, (value: unknown, error: string | undefined) => void>();
 
@@ -9,10 +9,8 @@ export function createWaiting({ ask, errorFor, origins, fail }: Bridge) {
   function answerTo(requestId: number, stack: string | undefined): Promise<unknown> {
     return new Promise((resolve, reject) => {
       waiting.set(requestId, (value, message) => {
-        if (message === undefined) return resolve(value);
-        const error = errorFor(message);
-        origins.set(error, { stack, requestId });
-        reject(error);
+        if (message === undefined) resolve(value);
+        else reject(errorFor(message, 'Error', { stack, requestId }));
       });
     });
   }
@@ -30,7 +28,7 @@ export function createWaiting({ ask, errorFor, origins, fail }: Bridge) {
       try {
         callback(...values);
       } catch (error) {
-        fail(error);
+        ask('warn', `Ignored an error in a timer's function: ${show(error)}`);
       }
     });
     return id;
