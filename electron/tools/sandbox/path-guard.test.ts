@@ -129,6 +129,13 @@ test('a command that is kept from moving a protected path is told what to ask fo
   expect(await runScript(rig, 'mv app web')).toContain('"unsandboxed" asks the user');
 });
 
+test('a checkout that leaves a protected file behind says why, though git reports success', async () => {
+  const rig = committed({ '.vscode/settings.json': 'old' });
+  rig.write('.vscode/settings.json', 'new');
+  rig.git('commit', '-qam', 'New');
+  expect(await runScript(rig, 'git checkout -q HEAD~')).toContain('"unsandboxed" asks the user');
+});
+
 test('a commit works in a repository of dot files', async () => {
   const rig = testRig({ files: { a: 'a' }, below: '.config' });
   rig.commitAll();

@@ -19,6 +19,11 @@ const inSlot = createSlots(COMMANDS_AT_ONCE);
 const UNATTENDED = { PAGER: 'cat', GIT_PAGER: 'cat', GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0', NO_COLOR: '1' };
 const LOOKS_BLOCKED =
   /read-only file system|not permitted|permission denied|resource busy|EBUSY|EROFS|EPERM|EACCES|ECONNREFUSED|to connect/i;
+/** A checkout that can't replace a file says this, goes on, and exits 0. */
+const GIT_LEFT_A_FILE = /^(error|warning): unable to unlink /m;
+const BLOCKED_ADVICE =
+  'The sandbox allows writes only in the working folder and $TMPDIR, and keeps protected paths such as .npmrc as they are. ' +
+  'If it was the cause, "unsandboxed" asks the user.';
 
 const Input = z.object({
   command: Argument,
@@ -73,8 +78,8 @@ function sandboxNote({ output, ending, blockedHosts }: CommandResult & { blocked
   if (blockedHosts.length > 0) {
     return `[The sandbox blocked ${blockedHosts.join(', ')}. To ask for access, run it again with "hosts".]`;
   }
-  if (ending === 0 || !LOOKS_BLOCKED.test(output)) return '';
-  return '[The sandbox allows writes only in the working folder and $TMPDIR, and keeps protected paths such as .npmrc in place. If it was the cause, "unsandboxed" asks the user.]';
+  const hasFailed = ending !== 0 || GIT_LEFT_A_FILE.test(output);
+  return hasFailed && LOOKS_BLOCKED.test(output) ? `[${BLOCKED_ADVICE}]` : '';
 }
 
 function setAsideNote(notes: string[]): string {
