@@ -30,7 +30,8 @@ export function readJsonObject(file: string): { data: Record<string, unknown>; f
   } catch (error) {
     // V8 quotes the text around some faults, and a settings file can hold keys.
     const reason = messageOf(error).replace(/, (?:\.\.\.)?".*is not valid JSON$/s, ' in JSON');
-    return { data: {}, fault: `${file} can't be read: ${reason}.` };
+    const hint = reason.includes("token '/'") ? ', which allows no comments' : '';
+    return { data: {}, fault: `${file} can't be read: ${reason}${hint}.` };
   }
 }
 

@@ -12,7 +12,7 @@ const Texts = z.record(z.string(), z.coerce.string()).default({});
 const Server = z.union([
   z.object({
     type: z.literal('stdio').optional(),
-    command: z.string(),
+    command: z.string().trim().min(1),
     args: z.array(z.coerce.string()).default([]),
     env: Texts,
   }),

@@ -239,6 +239,21 @@ describe('changing a setting', () => {
   });
 });
 
+test('a mistyped rule and an MCP server with no command are each named', () => {
+  const deny = ['Bash(git push', 'bash(rm *)', 'Bash(git\u00a0push *)', 'Bash(git push *)', 'mcp__db__*', 'Task'];
+  const { config } = configFolders({
+    'repo/.claude/settings.json': JSON.stringify({ permissions: { deny } }),
+    'repo/.mcp.json': JSON.stringify({ mcpServers: { db: { command: ' ' } } }),
+  });
+  const causes = [/not written as Tool/, /spelt Bash/, /no-break space/, /needs a command/];
+  expect(config.settings().unsupported).toEqual(causes.map((cause) => expect.stringMatching(cause)));
+});
+
+test('a comment in a settings file is named as the fault', () => {
+  const { config } = configFolders({ 'repo/.claude/settings.json': '// Mine\n{}' });
+  expect(config.settings().errors.join()).toContain('allows no comments');
+});
+
 test('the manual lists every setting and variable', () => {
   const manual = fs.readFileSync(path.join(import.meta.dirname, '../../docs/settings.md'), 'utf8');
   const names = SETTING_KEYS.flatMap((key) => [SETTINGS[key].claudePath ?? key, SETTINGS[key].variable ?? []].flat());

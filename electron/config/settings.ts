@@ -12,6 +12,7 @@ import { stampOf } from './files.ts';
 import { readHooks } from './hooks.ts';
 import { type ConfigContext, type Findings, readLayers, settingsFiles } from './layers.ts';
 import { mcpFile, readMcpServers } from './mcp-servers.ts';
+import { slipIn } from './rule-text.ts';
 import { SETTING_KEYS, type SettingKey, SETTINGS, type Values } from './setting-table.ts';
 import { flag } from './setting-types.ts';
 import type { RuleText, Settings } from './settings-shape.ts';
@@ -42,9 +43,7 @@ export function resolveSettings(context: ConfigContext): Resolved {
 
   const base = root ?? places.userHome;
   const rules = (key: SettingKey): RuleText[] =>
-    deciding[key].flatMap(({ rank, value }) =>
-      (value as string[]).map((text) => ({ text, root: rank === 'user' ? places.claudeDir : base })),
-    );
+    deciding[key].flatMap((each) => rulesOf(each, each.rank === 'user' ? places.claudeDir : base, findings));
   const env = readVariables(sources);
   const settings: Settings = {
     ...values,
@@ -64,6 +63,15 @@ export function resolveSettings(context: ConfigContext): Resolved {
     ...findings,
   };
   return { settings, deciding };
+}
+
+/** A mistyped deny would otherwise guard nothing, in silence. */
+function rulesOf({ source, value }: Contribution, root: string, findings: Findings): RuleText[] {
+  return (value as string[]).map((text) => {
+    const slip = slipIn(text);
+    if (slip) findings.unsupported.push(`${source}: the rule "${text}" won't match as meant, because ${slip}.`);
+    return { text, root };
+  });
 }
 
 function byKey<T>(valueOf: (key: SettingKey) => T): Record<SettingKey, T> {

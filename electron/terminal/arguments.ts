@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { messageOf, Problem } from '../../shared/problem.ts';
 import { PermissionMode } from '../../shared/protocol/approval.ts';
 import { Effort } from '../../shared/protocol/model.ts';
+import { isRule } from '../config/rule-text.ts';
 import type { Flags } from '../config/settings-shape.ts';
 
 const text = { type: 'string' } as const;
@@ -125,8 +126,6 @@ export function oneOf<Choice extends string>(name: string, value: string, choice
   if (choice) return choice;
   throw usageProblem(`--${name} takes one of ${choices.join(', ')}, not "${value}".`);
 }
-
-export const isRule = (text: string): boolean => /^\s*[\w.*-]+\s*(\(.*\)\s*)?$/s.test(text);
 
 function rule(text: string): string {
   if (isRule(text)) return text;

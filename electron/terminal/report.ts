@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { countOf, formatTokens, formatUsd } from '../../shared/format.ts';
 import type { RunReport } from '../../shared/protocol/run.ts';
+import { isRule } from '../config/rule-text.ts';
 import { quoteIfNeeded } from '../system/shell-quote.ts';
-import { isRule } from './arguments.ts';
 import { EXIT, type Terminal } from './terminal.ts';
 
 const MAX_GROUPS = 20;
@@ -48,7 +48,7 @@ function nextStep(report: RunReport): string[] {
   if (report.status === 'running') return [];
   if (report.status === 'failed') return [`After mending the cause: ${resume} [--script FILE]`];
   if (report.status === 'completed') {
-    const rules = report.denials.length > 0 ? ' --allow RULE' : '';
+    const rules = report.denials.some(({ rule }) => isRule(rule)) ? ' --allow RULE' : '';
     return exitCodeOf(report) === EXIT.completed ? [] : [`To run those again: ${resume} --retry-failed${rules}`];
   }
   const kind = report.pause?.kind;

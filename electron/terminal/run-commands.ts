@@ -59,7 +59,9 @@ function scriptAt(file: string): string {
 }
 
 function previewText({ reused, again, atLeast }: RelaunchPreview): string {
-  return `${countOf(reused, 'result')} reused, ${atLeast ? 'at least ' : ''}${countOf(again, 'agent')} to run.`;
+  const reuse = `${countOf(reused, 'result')} reused`;
+  if (atLeast && again === 0) return `${reuse}; how many agents will run is not known yet.`;
+  return `${reuse}, ${atLeast ? 'at least ' : ''}${countOf(again, 'agent')} to run.`;
 }
 
 export async function resume(engine: Engine, context: Context): Promise<number> {
