@@ -76,7 +76,12 @@ function isolation(value: unknown): 'worktree' | undefined {
 }
 
 function restriction(key: string, value: unknown): string[] {
-  if (typeof value === 'string') return splitToolList(value);
-  if (isTextList(value)) return value;
-  throw new TypeError(`The agent() option ${key} must be a list of text. Ignoring it would widen the agent's access.`);
+  const rules = typeof value === 'string' ? splitToolList(value) : value;
+  const refusal = (expected: string) =>
+    new TypeError(`The agent() option ${key} must ${expected}. Ignoring it would widen the agent's access.`);
+  if (!isTextList(rules)) throw refusal('be a list of text');
+  if (key === 'disallowedTools' && rules.includes('*')) throw refusal("name each tool, not '*'");
+  if (key === 'bashCommandClamp' && !rules.every((rule) => /^Bash\(.+\)$/s.test(rule)))
+    throw refusal('hold only Bash(…) rules');
+  return rules;
 }

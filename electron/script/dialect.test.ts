@@ -86,9 +86,12 @@ describe('agent', () => {
 
   test('an unusable schema or restriction throws before any request', async () => {
     const { result, agents } = await play(
-      "return Promise.all([{ schema: { type: 'array' } }, { bashCommandClamp: true }].map((o) => caught(() => agent('a', o))))",
+      "return Promise.all([{ schema: { type: 'array' } }, { bashCommandClamp: true }, { bashCommandClamp: ['ls'] }, { disallowedTools: ['*'] }].map((o) => caught(() => agent('a', o))))",
     );
-    expect(result).toEqual([expect.stringContaining('"object" at its root'), expect.stringContaining('widen')]);
+    expect(result).toEqual([
+      expect.stringContaining('"object" at its root'),
+      ...Array(3).fill(expect.stringContaining('widen')),
+    ]);
     expect(agents).toEqual([]);
   });
 
