@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { messagesFormat, serverSentEvent } from '../fake-model/anthropic.ts';
 import { startFake } from '../fake-model/server.ts';
 import type { Workspace } from '../hosts/workspace.ts';
-import { qwenCode } from './programs.ts';
+import { fromNpm } from './programs.ts';
 import { withAccount } from './with-account.ts';
 
 const SETTINGS = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
@@ -13,7 +13,7 @@ const SCHEMA = JSON.stringify({ type: 'object', properties: { said: { type: 'str
 // The agent asks for an older model, which takes options that the current ones refuse.
 const model = await startFake({ ...messagesFormat(serverSentEvent), refuse: () => undefined });
 afterAll(() => model.close());
-beforeAll(() => void qwenCode());
+beforeAll(() => void fromNpm('@qwen-code/qwen-code@0.24.4', 'qwen', '--omit=optional'));
 
 /** The agent starts with an empty environment, its own throw-away home, and the fake as both its model and its proxy. */
 function agentFlags({ root, write }: Workspace): string[] {
@@ -37,7 +37,7 @@ function agentFlags({ root, write }: Workspace): string[] {
     '-i',
     ...variables,
     process.execPath,
-    qwenCode(),
+    fromNpm('@qwen-code/qwen-code@0.24.4', 'qwen', '--omit=optional'),
     '--acp',
     '--auth-type',
     'anthropic',

@@ -4,7 +4,6 @@ import path from 'node:path';
 import { APP_ROOT } from '../hosts/workspace.ts';
 
 const CACHE = path.join(APP_ROOT, '.cache');
-const QWEN_CODE_VERSION = '0.24.4';
 
 const isInstalled = (program: string) => spawnSync(program, ['--version'], { stdio: 'ignore' }).status === 0;
 
@@ -27,21 +26,13 @@ export function llamaServer(): string {
   return program;
 }
 
-/** Qwen Code's entry point, installed on first use. It is kept out of package.json so that `npm ci` stays small. */
-export function qwenCode(): string {
-  const prefix = path.join(CACHE, `qwen-code-${QWEN_CODE_VERSION}`);
-  const program = path.join(prefix, 'node_modules', '.bin', 'qwen');
+/** A package's command, installed on first use. It is kept out of package.json so that `npm ci` stays small. */
+export function fromNpm(spec: string, command: string, ...options: string[]): string {
+  const prefix = path.join(CACHE, spec.replace(/\W+/g, '-'));
+  const program = path.join(prefix, 'node_modules', '.bin', command);
   if (!fs.existsSync(program)) {
-    const options = [
-      '--prefix',
-      prefix,
-      '--ignore-scripts',
-      '--omit=optional',
-      '--no-audit',
-      '--no-fund',
-      '--loglevel=error',
-    ];
-    execFileSync('npm', ['install', ...options, `@qwen-code/qwen-code@${QWEN_CODE_VERSION}`], { stdio: 'inherit' });
+    const quietly = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+    execFileSync('npm', ['install', '--prefix', prefix, ...quietly, ...options, spec], { stdio: 'inherit' });
   }
   return program;
 }

@@ -15,6 +15,7 @@ import { createPermissions } from '../permissions/permissions.ts';
 import type { RunProject } from '../runs/ports.ts';
 import type { Db } from '../store/database.ts';
 import { createToolbox } from '../tools/toolbox.ts';
+import { resolvePath } from '../system/paths.ts';
 
 export type Project = RunProject & ChatProject;
 export type Projects = ReturnType<typeof createProjects>;
@@ -80,7 +81,7 @@ export function createProjects(ports: ProjectPorts) {
 }
 
 export function realFolder(written: string, { userHome }: Places): string {
-  const folder = path.resolve(written.replace(/^~(?=$|[\\/])/, () => userHome));
+  const folder = resolvePath('.', written, userHome);
   if (!fs.existsSync(folder))
     throw new Problem('no-folder', `There is no folder at ${folder}. Check the path, or choose another.`);
   if (!fs.statSync(folder).isDirectory())

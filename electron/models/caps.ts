@@ -83,7 +83,7 @@ function fits(cap: Cap, expected: Usage, others: Pick<Usage, 'costUsd' | 'unpric
   return expected.costUsd === 0 || costUsd + others.costUsd <= cap.usd;
 }
 
-function capReached({ kind, usd, spent }: Cap, expected: Usage): ModelError {
+function capReached({ kind, usd }: Cap, expected: Usage): ModelError {
   const name = kind === 'runCap' ? "this run's cap" : 'the daily cap';
   const next =
     expected.costUsd > 0 ? `The next request, expected to cost ${formatUsd(expected.costUsd)},` : 'The next request';
@@ -91,6 +91,6 @@ function capReached({ kind, usd, spent }: Cap, expected: Usage): ModelError {
     expected.unpricedTokens > 0
       ? `This model's price is unknown, so ${formatTokens(tokenCap(usd))} tokens stand in for ${name}, and the next request would pass that. ` +
         `Set the model's price, or raise the cap above ${formatUsd(Math.max(usd, STAND_IN_USD))}, to go on.`
-      : `${next} would pass ${name} of ${formatUsd(usd)} (${formatUsd(spent.costUsd)} spent). Raise the cap to go on.`;
+      : `${next} would pass ${name} of ${formatUsd(usd)}. Raise the cap to go on.`;
   return new ModelError({ kind: 'blocked', pause: { kind, message, at: Date.now() } }, message);
 }

@@ -1,8 +1,9 @@
 import type { Account } from '../../shared/protocol/account.ts';
 import { NO_USAGE, type Usage } from '../../shared/usage.ts';
 import type { Settings } from '../config/settings-shape.ts';
-import { CACHE_WRITE_FACTOR, claudeModel, type ModelFacts, type Price } from './catalog.ts';
+import { CACHE_WRITE_FACTOR, claudeModel, factsOf, type ModelFacts, type Price } from './catalog.ts';
 import type { CacheTtl, Tokens } from './providers/provider.ts';
+import { modelIdOn } from './selection.ts';
 
 const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const SEARCH_USD = 0.01;
@@ -17,6 +18,12 @@ export function pricing(account: Account, id: string, facts: ModelFacts, overrid
   if (!own) return account.local ? () => FREE : facts.priceAt;
   const { input, output, cacheRead = input, cacheWrite = input * CACHE_WRITE_FACTOR } = own;
   return () => ({ input, output, cacheRead, cacheWrite });
+}
+
+/** For a forecast that is made before there is any account. */
+export function anthropicListPrice(model: string): Price | null {
+  const account: Account = { name: '', provider: 'anthropic', models: {}, local: false };
+  return factsOf(account, modelIdOn(account, model)).priceAt(0);
 }
 
 /** With the cache write that entries of this lifetime cost. */

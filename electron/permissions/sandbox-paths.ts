@@ -32,13 +32,17 @@ export async function sandboxPathsFor(policy: Policy, root: string, places: Plac
   };
 }
 
-/** Commits write to `.git`, so of a repository only the parts that name programs are closed. */
+/** Commits write to `.git` and installs to `.yarn`, so of those folders only the parts that name programs are closed. */
+const CLOSED_PARTS: Record<string, string[]> = {
+  '.git': ['hooks', 'config'],
+  '.yarn': ['releases', 'plugins', 'sdks'],
+};
+
 function protectedIn(dir: string): string[] {
-  const isRepository = statOf(path.join(dir, '.git'))?.isDirectory();
-  const names = PROTECTED_NAMES.flatMap((name) =>
-    name === '.git' && isRepository ? ['.git/hooks', '.git/config'] : [name],
-  );
-  return names.map((name) => path.join(dir, name));
+  return PROTECTED_NAMES.flatMap((name) => {
+    const [file, parts] = [path.join(dir, name), CLOSED_PARTS[name]];
+    return parts && statOf(file)?.isDirectory() ? parts.map((part) => path.join(file, part)) : file;
+  });
 }
 
 /** The fewest paths that cover a folder and leave out `kept`. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Forecast, PhaseForecast } from '../../shared/protocol/launch.ts';
+import { anthropicListPrice } from '../models/prices.ts';
 import { type Casting, createCasting, phaseOf } from './casting.ts';
 import type { LaunchPlan } from './contract.ts';
 import { sizeOf, usdOf, withPrompt, type Yardstick, yardstickFrom } from './estimate.ts';
@@ -15,6 +16,7 @@ const PAST_AGENTS = 500;
 /** The high end of the range, for a list whose length only the run will tell. */
 const ASSUMED_LIST_LENGTH = 20;
 const ASSUMED_OUTPUT_TOKENS = 2000;
+const LIST_PRICES = ' With no account yet, the prices are Anthropic’s.';
 
 interface PhaseCount {
   forecast: PhaseForecast;
@@ -58,7 +60,7 @@ export async function forecast(ports: RunPorts, plan: LaunchPlan): Promise<Forec
     exact: one.ending?.status === 'returned' && phases.every((phase) => phase.forecast.exact),
     tokens,
     usd,
-    basis: yardstick.basis + unknown,
+    basis: yardstick.basis + unknown + (accounts.length === 0 && agents > 0 ? LIST_PRICES : ''),
     accounts,
     large: isLarge({ agents, tokens: (tokens.low + tokens.high) / 2 }, settings, plan.ultracode),
     warnings: [...new Set([...warnings, ...one.warnings, ...project.config.agentFileFaults()])],
@@ -123,11 +125,15 @@ function price(ports: RunPorts, plan: LaunchPlan, casting: Casting, phases: Phas
   const tokens = { low: 0, high: 0 };
   const usd = { low: 0, high: 0 };
   const accounts = new Set<string>();
+  const modelOf = (request: AgentRequest) => {
+    const { model, choice } = casting.roleOf(request);
+    return model ?? choice.model;
+  };
   let priced = true;
   for (const { requests, growth } of phases) {
-    for (const [model, served] of Map.groupBy(requests, (request) => casting.roleOf(request).model)) {
-      const rates = model && ports.models.priceOf(model, plan.project);
-      if (model) accounts.add(model.account);
+    for (const [model, served] of Map.groupBy(requests, modelOf)) {
+      const rates = typeof model === 'string' ? anthropicListPrice(model) : ports.models.priceOf(model, plan.project);
+      if (typeof model !== 'string') accounts.add(model.account);
       if (!rates) priced = false;
       for (const [end, times] of [
         ['low', 1],

@@ -69,6 +69,10 @@ test.each([
 
 test('a rehearsal needs no account, is marked, and is never resumed', async () => {
   const world = await createWorld({ env: { ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined } });
+  const [unpaid, paid] = await Promise.all(
+    [world, await createWorld()].map(({ engine, plan }) => engine.runs.forecast(plan(FIND_THEN_CHECK))),
+  );
+  expect(unpaid).toMatchObject({ accounts: [], usd: paid.usd, basis: expect.stringContaining('no account yet') });
   const { runId } = await world.engine.runs.start(world.plan(FIND_THEN_CHECK), { rehearsal: true });
   expect(await world.finish(runId)).toMatchObject({ rehearsal: true, result: { checked: 9 }, usage: { costUsd: 0 } });
   await expect(world.engine.call('run.resume', { runId })).rejects.toThrow('rehearsal');

@@ -14,10 +14,15 @@ const CACHES = [
   'XDG_CACHE_HOME',
   'npm_config_cache',
   'pnpm_config_store_dir',
-  'YARN_CACHE_FOLDER',
+  'YARN_GLOBAL_FOLDER',
   'GOMODCACHE',
   'GOCACHE',
 ];
+
+/** Yarn runs packages from its cache, which must therefore outlast the temporary folder. */
+const YARN_IN_PROJECT = { YARN_ENABLE_GLOBAL_CACHE: 'false' };
+/** The runtime sets a TMPDIR of its own, which may not exist, and a proxy, which Yarn takes only under these names. */
+const SET_INSIDE = 'export TMPDIR="$FANOUT_TMPDIR" YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTPS_PROXY"';
 
 /** The sandbox's placeholders can't be removed, so git must ignore them for `git clean` and `git stash -u` to work. */
 const IGNORED = { withClaude: '.mcp.json/', withoutClaude: '.mcp.json/\n.claude/' };
@@ -46,7 +51,13 @@ export async function inTemp(command: Command, temp: string): Promise<Command> {
     [`GIT_CONFIG_KEY_${settings}`]: 'core.excludesFile',
     [`GIT_CONFIG_VALUE_${settings}`]: path.join(temp, ignored),
   };
-  // The runtime sets a TMPDIR of its own, which may not exist, so ours is set from inside.
-  const script = `export TMPDIR="$FANOUT_TMPDIR"; ${command.script}`;
-  return { ...command, script, env: { ...command.env, ...caches, ...excludes, FANOUT_TMPDIR: temp } };
+  const env = {
+    ...command.env,
+    ...caches,
+    ...excludes,
+    ...YARN_IN_PROJECT,
+    XDG_RUNTIME_DIR: temp,
+    FANOUT_TMPDIR: temp,
+  };
+  return { ...command, script: `${SET_INSIDE}; ${command.script}`, env };
 }
