@@ -52,7 +52,7 @@ export function savedSource(config: ProjectConfig, wanted: string): Source {
 }
 
 export function inlineSource(text: string): Source {
-  return { script: runnable(parseScript(text), 'The script'), file: null };
+  return { script: runnable(parseScript(text, { isInline: true }), 'The script'), file: null };
 }
 
 export function fileSource(file: string): Source {

@@ -30,7 +30,9 @@ test('a skim gives the meta that a parse gives, and runs nothing', () => {
 
 test('the clock may be named in prompts and comments', () => {
   expect(
-    parseScript(`${META}// Date.now()\nawait agent('never use Math.random() or new Date()'); new Date(0)`).ok,
+    parseScript(`${META}// Date.now()\nawait agent('never use Math.random() or new Date()'); new Date(0)`, {
+      isInline: true,
+    }).ok,
   ).toBe(true);
 });
 
@@ -46,12 +48,19 @@ test.each([
   [`${META}\nconst a = (;`, /Syntax error/, 3, 12],
   [`${META}const a: string = 'x'`, /TypeScript/, 2, 8],
   [`${META}with (a) {}`, /strict mode/, 2, 1],
-  [`${META}log(\`\${Date.now()}\`)`, /Date.now\(\) is not available/, 2, 8],
-  [`${META}const f = () => Math.random()`, /Math.random/, 2, 17],
-  [`${META}new Date`, /new Date/, 2, 1],
 ])('%j is refused with its place', (source, message, line, column) => {
   expect(parseScript(source)).toEqual({ ok: false, error: { message: expect.stringMatching(message), line, column } });
   expect(skimMeta(source)).toBeUndefined();
+});
+
+test.each([
+  ['log(`${Date.now()}`)', /Date.now\(\) is not available/, 8],
+  ['const f = () => Math.random()', /Math.random/, 17],
+  ['new Date', /new Date/, 1],
+])('%j is refused inline, but not in a file', (body, message, column) => {
+  const error = { message: expect.stringMatching(message), line: 2, column };
+  expect(parseScript(META + body, { isInline: true })).toEqual({ ok: false, error });
+  expect(skimMeta(META + body)).toEqual(parsed(META + body).meta);
 });
 
 test('a script that is too large or too deep is refused', () => {

@@ -16,8 +16,11 @@ const withPlainLineEnds = (text: string) => text.replace(/^\uFEFF/, '').replace(
 
 export const scriptHash = (text: string) => hash('sha256', withPlainLineEnds(text));
 
-/** Makes every check that can refuse a script before launch. Nothing in it is run. */
-export function parseScript(text: string): ParseResult {
+/**
+ * Makes every check that can refuse a script before launch. Nothing in it is run. As in Claude Code, only a script that
+ * the model has just written is refused for naming the clock: a saved one may never reach that call, or may catch it.
+ */
+export function parseScript(text: string, { isInline = false } = {}): ParseResult {
   const source = withPlainLineEnds(text);
   if (Buffer.byteLength(source) > MAX_SCRIPT_BYTES) return { ok: false, error: { message: SCRIPT_TOO_LARGE } };
   try {
@@ -25,7 +28,7 @@ export function parseScript(text: string): ParseResult {
     const [first] = program.body;
     if (first?.type === 'ImportDeclaration') throw noModules(first);
     const meta = readMeta(first);
-    const { children, catches } = inspect(program);
+    const { children, catches } = inspect(program, isInline);
     const metaEnd = first?.end ?? 0;
     const body = source.slice(0, metaEnd).replace(/[^\n]/g, ' ') + withCatchHooks(source, catches).slice(metaEnd);
     return { ok: true, script: { source, hash: scriptHash(source), meta, body, children } };
@@ -64,7 +67,7 @@ function withCatchHooks(source: string, catches: CatchClause[]): string {
   return text + source.slice(from);
 }
 
-function inspect(program: Program): { children: ParsedScript['children']; catches: CatchClause[] } {
+function inspect(program: Program, isInline: boolean): { children: ParsedScript['children']; catches: CatchClause[] } {
   const catches: CatchClause[] = [];
   const children: ParsedScript['children'] = { refs: [], dynamic: false };
   let unexplainedMentions = 0;
@@ -86,14 +89,15 @@ function inspect(program: Program): { children: ParsedScript['children']; catche
       if (node.meta.name === 'import') refuseModules(node);
     },
     NewExpression(node) {
-      if (dottedName(node.callee) === 'Date' && node.arguments.length === 0) throw unrepeatable('new Date', node);
+      if (isInline && dottedName(node.callee) === 'Date' && node.arguments.length === 0)
+        throw unrepeatable('new Date', node);
     },
     Identifier(node) {
       if (node.name === 'workflow') unexplainedMentions += 1;
     },
     CallExpression(node) {
       const name = dottedName(node.callee);
-      if (name === 'Date.now' || name === 'Math.random') throw unrepeatable(name, node);
+      if (isInline && (name === 'Date.now' || name === 'Math.random')) throw unrepeatable(name, node);
       if (name === 'globalThis.workflow') children.dynamic = true;
       const ref = name === 'workflow' && literalRef(node);
       if (!ref) return;
