@@ -42,6 +42,15 @@ describe('pipeline and parallel', () => {
     expect(result).toEqual([['<a>!', null, null, 'b!'], ['!']]);
   });
 
+  test('stages get the values themselves, and the caller gets copies', async () => {
+    const { result } = await play(`const item = { seen: 0, f() {} }
+      const [copy] = await pipeline([item], (x) => x, (x) => (x.seen++, x))
+      copy.seen++
+      const [a, b] = await parallel([() => item, () => item])
+      return [item.seen, Object.keys(copy), a === item, a === b]`);
+    expect(result).toEqual([1, ['seen'], false, true]);
+  });
+
   test('misuse is a TypeError', async () => {
     const { result } = await play(`const f = () => 1; return Promise.all([
       () => pipeline('ab', f), () => pipeline([1], 'f'), () => parallel(f, f), () => parallel([Promise.resolve()]),

@@ -25,7 +25,7 @@ export const GUEST_SOURCE = `'use strict';
   const waiting = (${String(createWaiting)})(bridge);
   (${String(installWording)})(bridge, '${CATCH_HOOK}');
   const copyOf = (${String(createCopy)})(bridge);
-  Object.assign(globalThis, waiting.timers, (${String(createFanOut)})(bridge, ${MAX_ITEMS}));
+  Object.assign(globalThis, waiting.timers, (${String(createFanOut)})(bridge, copyOf, ${MAX_ITEMS}));
   function start(body, launchJson) {
     const { args, budgetTokens } = JSON.parse(launchJson);
     const { globals, finish } = (${String(createReporting)})(bridge, budgetTokens, ${MAX_RESULT_DEPTH});

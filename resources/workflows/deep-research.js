@@ -87,7 +87,7 @@ const sections = await pipeline(
 
 const claims = sections.flatMap((section) => section.checked);
 const sources = sections.flatMap((section) => section.pages.filter(Boolean).map((page) => page.source));
-const unread = shares.flat().filter((source) => !sources.includes(source));
+const unread = shares.flat().filter(({ url }) => !sources.some((source) => source.url === url));
 const withStatus = (status) => claims.filter((claim) => claim.status === status);
 const [confirmed, unverified, refuted] = ['confirmed', 'unverified', 'refuted'].map(withStatus);
 

@@ -1,8 +1,9 @@
 import type { Bridge } from './bridge.ts';
+import type { CopyOf } from './copying.ts';
 
 type Stage = (previous: unknown, item: unknown, index: number) => unknown;
 
-export function createFanOut({ ask, errorFor, show, originOf }: Bridge, maxItems: number) {
+export function createFanOut({ ask, errorFor, show, originOf }: Bridge, copyOf: CopyOf, maxItems: number) {
   const isFunction = (value: unknown) => typeof value === 'function';
 
   function listOf(name: string, given: unknown, usage: string): unknown[] {
@@ -31,9 +32,10 @@ export function createFanOut({ ask, errorFor, show, originOf }: Bridge, maxItems
       }
       return value;
     };
-    return Promise.all(
+    const results = await Promise.all(
       list.map((item, index) => follow(item, index).catch((error) => swallow(`pipeline[${index}]`, error))),
     );
+    return copyOf(results, "pipeline()'s results");
   }
 
   async function parallel(thunks: unknown, ...rest: unknown[]): Promise<unknown[]> {
@@ -43,7 +45,10 @@ export function createFanOut({ ask, errorFor, show, originOf }: Bridge, maxItems
     if (rest.some((extra) => extra !== undefined)) ask('warn', `Ignored all but the first argument: ${usage}`);
     // Called after the current statements, as in Claude Code, so a function may use a constant declared below it.
     const call = async (thunk: Function): Promise<unknown> => Promise.resolve().then(() => thunk());
-    return Promise.all(list.map((thunk, index) => call(thunk).catch((error) => swallow(`parallel[${index}]`, error))));
+    const results = await Promise.all(
+      list.map((thunk, index) => call(thunk).catch((error) => swallow(`parallel[${index}]`, error))),
+    );
+    return copyOf(results, "parallel()'s results");
   }
 
   return { pipeline, parallel };
