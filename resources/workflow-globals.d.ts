@@ -77,11 +77,7 @@ declare const args: JsonValue;
 /** In output tokens. `total` is `null`, and `remaining()` is `Infinity`, unless the user typed a target such as +500k. */
 declare const budget: { readonly total: number | null; spent(): number; remaining(): number };
 
-declare function setTimeout<Values extends unknown[]>(
-  callback: (...values: Values) => void,
-  delayMs?: number,
-  ...values: Values
-): number;
+declare function setTimeout(callback: () => void, delayMs?: number): number;
 declare function clearTimeout(id: number | undefined): void;
 
 declare const console: Record<'log' | 'info' | 'debug' | 'warn' | 'error', (...values: unknown[]) => void>;

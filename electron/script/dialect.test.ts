@@ -187,7 +187,7 @@ describe('the language', () => {
 
   test('timers fire, race and can be cleared', async () => {
     const { result } = await play(
-      "const never = setTimeout(() => { throw 1 }, 1); await agent('a'); clearTimeout(never); return Promise.race([new Promise((r) => setTimeout(r, 5, 'timer')), agent('b')])",
+      "const never = setTimeout(() => { throw 1 }, 1); await agent('a'); clearTimeout(never); return Promise.race([new Promise((r) => setTimeout((given = 'timer') => r(given), 5, 'dropped')), agent('b')])",
       { next: (waiting) => (waiting[0]?.kind === 'timer' && waiting[0].delayMs === 1 ? 1 : 0) },
     );
     expect(result).toBe('timer');

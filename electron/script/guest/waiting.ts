@@ -21,12 +21,12 @@ export function createWaiting({ ask, errorFor, show }: Bridge) {
     waiter?.(typeof value === 'string' ? parse(value) : value, error);
   }
 
-  function setTimeout(callback: unknown, delayMs?: unknown, ...values: unknown[]): number {
+  function setTimeout(callback: unknown, delayMs?: unknown): number {
     if (typeof callback !== 'function') throw new TypeError('setTimeout() takes a function.');
     const id = ask<number>('timer', Number(delayMs));
     waiting.set(id, () => {
       try {
-        callback(...values);
+        callback();
       } catch (error) {
         ask('warn', `Ignored an error in a timer's function: ${show(error)}`);
       }
