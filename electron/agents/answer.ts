@@ -73,7 +73,7 @@ function acceptedEnding(answer: unknown, drafts: CallRecord[]): AgentEnding {
 }
 
 /** The last reply's text, after the parts of it that were cut off at the output limit or paused. */
-function lastText({ entries }: Transcript): string {
+export function lastText({ entries }: Transcript): string {
   const replies = entries.filter((entry) => entry.kind === 'reply');
   const before = replies
     .slice(0, -1)

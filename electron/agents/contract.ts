@@ -16,6 +16,8 @@ export interface AgentJob {
   /** An agent type's own prompt, with its skills. */
   typePrompt?: string;
   maxTurns: number;
+  /** Its agent type set `maxTurns`. */
+  hasOwnTurnLimit?: boolean;
   stallMs: number;
   session: Omit<SessionOptions, 'model'>;
   /** Attempts already given up, oldest first. The sixth ends the agent. */
@@ -39,8 +41,8 @@ export interface AgentHooks {
 
 export type AgentEnding =
   | { status: 'done'; json: string; flag?: string }
-  /** `agent()` throws the message, or else gives `null`. */
-  | { status: 'failed'; message: string; throws: boolean }
+  /** `agent()` throws the message, or else gives `json`, which is `null` unless it is set. */
+  | { status: 'failed'; message: string; throws: boolean; json?: string }
   /** By either signal, or by `pause`. Running the job again goes on from its last turn. */
   | { status: 'suspended'; pause?: Pause };
 

@@ -97,10 +97,17 @@ describe('how an agent ends', () => {
 
   test("an agent that loops is stopped at its type's turn limit", async () => {
     const files = { '.claude/agents/brief.md': '---\nname: brief\ndescription: Brief\nmaxTurns: 3\n---\nBe brief.' };
-    const { result, requests, report } = await runOne([read('a.txt')], "agentType: 'brief'", { files });
-    expect([result, requests.length]).toEqual([null, 3]);
+    const reply = { ...read('a.txt'), text: 'So far' };
+    const { result, requests, report } = await runOne([reply], "agentType: 'brief'", { files });
+    expect([result, requests.length]).toEqual(['So far', 3]);
     expect(report.failures[0]?.message).toContain('after 3 turns');
     expect(JSON.stringify(requests[0]?.body.system)).toContain('Be brief.');
+  });
+
+  test('any other agent that loops gives null at the turn limit of the settings', async () => {
+    const files = { '../fanout/settings.json': '{"maxTurns": 2}' };
+    const { result, requests } = await runOne([{ ...read('a.txt'), text: 'So far' }], '', { files });
+    expect([result, requests.length]).toEqual([null, 2]);
   });
 });
 

@@ -7,7 +7,7 @@ import { type Db, storeProblem } from '../store/database.ts';
 import { createTranscriptStore } from '../store/transcripts.ts';
 import type { Toolbox, ToolSession } from '../tools/contract.ts';
 import { agentTools } from './agent-tools.ts';
-import { structuredEnding, textEnding } from './answer.ts';
+import { lastText, structuredEnding, textEnding } from './answer.ts';
 import { AttemptLost, attemptText, outOfAttempts, sendWatched } from './attempts.ts';
 import type { AgentEnding, AgentHooks, AgentJob, RunAgent } from './contract.ts';
 import { type Loop, runLoop } from './loop.ts';
@@ -127,7 +127,9 @@ function reachedEnding({ ports, job, hooks, transcript }: Agent): AgentEnding | 
   if (hooks.signal.aborted || hooks.holdSignal.aborted) return { status: 'suspended' };
   if (transcript.turns < job.maxTurns) return undefined;
   const message = `agent had no answer after ${countOf(job.maxTurns, 'turn')}. Narrow its task, or raise the turn limit.`;
-  return { status: 'failed', message, throws: false };
+  if (!job.hasOwnTurnLimit) return { status: 'failed', message, throws: false };
+  // As in Claude Code, since scripts that name such a type use what it has said so far.
+  return { status: 'failed', message, throws: job.schema !== undefined, json: JSON.stringify(lastText(transcript)) };
 }
 
 function endingOf(error: unknown, hooks: AgentHooks): AgentEnding {

@@ -38,6 +38,7 @@ export function buildJob(parts: JobParts): AgentJob {
     schema: options.schema,
     typePrompt: type?.prompt || undefined,
     maxTurns: type?.maxTurns ?? settings.maxTurns,
+    hasOwnTurnLimit: type?.maxTurns !== undefined,
     stallMs: options.stallMs ?? settings.stallTimeoutMs,
     lostAttempts: [...record.lostAttempts],
     session: {

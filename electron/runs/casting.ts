@@ -65,11 +65,15 @@ export function createCasting(models: Models, project: RunProject, terms: Terms,
     refuse({ options: { agentType } }: AgentRequest): string | undefined {
       if (agentType === undefined) return undefined;
       const type = typeOf(agentType);
-      // A script may reach a type in another letter case, or without its plugin's name.
+      // A script may reach a type without its plugin's name.
       if ([agentType, type?.name ?? agentType].some((name) => project.permissions.deniesAgentType(name)))
         return `agent type '${agentType}' is denied by a rule`;
       if (type) return undefined;
-      return [`agent type '${agentType}' not found`, ...project.config.agentFileFaults()].join('. ');
+      const known = project.config.agentTypes().map(({ name }) => name);
+      return [
+        `agent type '${agentType}' not found. Available agents: ${known.join(', ')}`,
+        ...project.config.agentFileFaults(),
+      ].join('. ');
     },
     /** An agent that has begun keeps the model that wrote its transcript, unless the run has moved to another account. */
     roleOf(request: AgentRequest, begunWith?: ModelChoice): Role {

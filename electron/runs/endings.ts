@@ -27,7 +27,7 @@ export function endingState(verdict: Verdict): AgentState {
 
 export function outcomeOf(verdict: Verdict, { usage: { outputTokens } }: AgentRow): Outcome {
   if (verdict.status === 'failed' && verdict.throws) return { error: verdict.message, outputTokens };
-  return { json: verdict.status === 'done' ? verdict.json : 'null', outputTokens };
+  return { json: ('json' in verdict && verdict.json) || 'null', outputTokens };
 }
 
 /** Text as it is, and anything else as its JSON. */

@@ -70,7 +70,7 @@ test.each([
 test('a rehearsal needs no account, is marked, and is never resumed', async () => {
   const world = await createWorld({ env: { ANTHROPIC_API_KEY: undefined, ANTHROPIC_BASE_URL: undefined } });
   const [unpaid, paid] = await Promise.all(
-    [world, await createWorld()].map(({ engine, plan }) => engine.runs.forecast(plan(FIND_THEN_CHECK))),
+    [world, await createWorld()].map((each) => each.engine.runs.forecast(each.plan(FIND_THEN_CHECK))),
   );
   expect(unpaid).toMatchObject({ accounts: [], usd: paid.usd, basis: expect.stringContaining('no account yet') });
   const { runId } = await world.engine.runs.start(world.plan(FIND_THEN_CHECK), { rehearsal: true });

@@ -48,19 +48,23 @@ test.each([
   [`${META}\nconst a = (;`, /Syntax error/, 3, 12],
   [`${META}const a: string = 'x'`, /TypeScript/, 2, 8],
   [`${META}with (a) {}`, /strict mode/, 2, 1],
+  [`${META}log(\`\${Date.now()}\`)`, /Date.now\(\) is not available/, 2, 8],
+  [`${META}return Math.random()`, /Math.random/, 2, 8],
+  [`${META}new Date`, /new Date/, 2, 1],
 ])('%j is refused with its place', (source, message, line, column) => {
   expect(parseScript(source)).toEqual({ ok: false, error: { message: expect.stringMatching(message), line, column } });
   expect(skimMeta(source)).toBeUndefined();
 });
 
 test.each([
-  ['log(`${Date.now()}`)', /Date.now\(\) is not available/, 8],
+  ['log(args ?? Date.now())', /Date.now\(\) is not available/, 13],
+  ['if (args) return 1; Date.now()', /Date.now/, 21],
   ['const f = () => Math.random()', /Math.random/, 17],
-  ['new Date', /new Date/, 1],
-])('%j is refused inline, but not in a file', (body, message, column) => {
+  ['try { new Date } catch {}', /new Date/, 7],
+])('%j is refused inline, but not in a file, which may never meet the error', (body, message, column) => {
   const error = { message: expect.stringMatching(message), line: 2, column };
   expect(parseScript(META + body, { isInline: true })).toEqual({ ok: false, error });
-  expect(skimMeta(META + body)).toEqual(parsed(META + body).meta);
+  expect(parseScript(META + body).ok).toBe(true);
 });
 
 test('a script that is too large or too deep is refused', () => {

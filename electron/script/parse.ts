@@ -2,7 +2,9 @@ import { hash } from 'node:crypto';
 import { type AnyNode, type CallExpression, type CatchClause, getLineInfo, parse, type Program } from 'acorn';
 import { simple } from 'acorn-walk';
 import type { ScriptError } from '../../shared/protocol/workflow.ts';
+import { refuseClock } from './clock-calls.ts';
 import type { ParsedScript, ParseResult, WorkflowRef } from './contract.ts';
+import { dottedName } from './dotted-name.ts';
 import { CATCH_HOOK, MAX_SCRIPT_BYTES, MIB } from './limits.ts';
 import { readMeta } from './meta.ts';
 import { ScriptFault } from './script-fault.ts';
@@ -16,10 +18,7 @@ const withPlainLineEnds = (text: string) => text.replace(/^\uFEFF/, '').replace(
 
 export const scriptHash = (text: string) => hash('sha256', withPlainLineEnds(text));
 
-/**
- * Makes every check that can refuse a script before launch. Nothing in it is run. As in Claude Code, only a script that
- * the model has just written is refused for naming the clock: a saved one may never reach that call, or may catch it.
- */
+/** Makes every check that can refuse a script before launch. Nothing in it is run. */
 export function parseScript(text: string, { isInline = false } = {}): ParseResult {
   const source = withPlainLineEnds(text);
   if (Buffer.byteLength(source) > MAX_SCRIPT_BYTES) return { ok: false, error: { message: SCRIPT_TOO_LARGE } };
@@ -28,7 +27,8 @@ export function parseScript(text: string, { isInline = false } = {}): ParseResul
     const [first] = program.body;
     if (first?.type === 'ImportDeclaration') throw noModules(first);
     const meta = readMeta(first);
-    const { children, catches } = inspect(program, isInline);
+    const { children, catches } = inspect(program);
+    refuseClock(program, isInline);
     const metaEnd = first?.end ?? 0;
     const body = source.slice(0, metaEnd).replace(/[^\n]/g, ' ') + withCatchHooks(source, catches).slice(metaEnd);
     return { ok: true, script: { source, hash: scriptHash(source), meta, body, children } };
@@ -67,7 +67,7 @@ function withCatchHooks(source: string, catches: CatchClause[]): string {
   return text + source.slice(from);
 }
 
-function inspect(program: Program, isInline: boolean): { children: ParsedScript['children']; catches: CatchClause[] } {
+function inspect(program: Program): { children: ParsedScript['children']; catches: CatchClause[] } {
   const catches: CatchClause[] = [];
   const children: ParsedScript['children'] = { refs: [], dynamic: false };
   let unexplainedMentions = 0;
@@ -88,16 +88,11 @@ function inspect(program: Program, isInline: boolean): { children: ParsedScript[
     MetaProperty(node) {
       if (node.meta.name === 'import') refuseModules(node);
     },
-    NewExpression(node) {
-      if (isInline && dottedName(node.callee) === 'Date' && node.arguments.length === 0)
-        throw unrepeatable('new Date', node);
-    },
     Identifier(node) {
       if (node.name === 'workflow') unexplainedMentions += 1;
     },
     CallExpression(node) {
       const name = dottedName(node.callee);
-      if (isInline && (name === 'Date.now' || name === 'Math.random')) throw unrepeatable(name, node);
       if (name === 'globalThis.workflow') children.dynamic = true;
       const ref = name === 'workflow' && literalRef(node);
       if (!ref) return;
@@ -107,13 +102,6 @@ function inspect(program: Program, isInline: boolean): { children: ParsedScript[
   });
   // An alias of workflow() can run anything, just as a computed name can.
   return { children: { refs: children.refs, dynamic: children.dynamic || unexplainedMentions > 0 }, catches };
-}
-
-function dottedName(node: AnyNode): string | undefined {
-  if (node.type === 'Identifier') return node.name;
-  if (node.type !== 'MemberExpression' || node.computed) return undefined;
-  const { object, property } = node;
-  return object.type === 'Identifier' && property.type === 'Identifier' ? `${object.name}.${property.name}` : undefined;
 }
 
 function literalRef({ arguments: [target] }: CallExpression): WorkflowRef | undefined {
@@ -136,9 +124,4 @@ function literalText(node: AnyNode | undefined): string | undefined {
 
 function noModules(node: AnyNode): ScriptFault {
   return new ScriptFault('A script cannot import. Have an agent read files or run commands.', node.start);
-}
-
-function unrepeatable(name: string, node: AnyNode): ScriptFault {
-  const message = `${name}() is not available, because a resumed run must make the same calls. Pass the value in args.`;
-  return new ScriptFault(message, node.start);
 }

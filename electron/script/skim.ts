@@ -6,7 +6,7 @@ import { metaOf } from './meta.ts';
 
 const OPENING = ['export', 'const', 'meta', '='];
 /** Sound JavaScript that may still be refused, which only a syntax tree can tell. */
-const DOUBTFUL = /\bimport\s*\(/;
+const DOUBTFUL = /\bimport\s*\(|\bDate\s*\.\s*now\b|\bMath\s*\.\s*random\b|\bnew\s+Date\b(?!\([^\s)])/;
 
 /**
  * A script's meta, for listing many scripts, if it is plainly sound; else `undefined`, and `parseScript` must decide.
