@@ -33,7 +33,14 @@ function forNode(input: Record<string, string>, format: 'es' | 'cjs'): InlineCon
       rolldownOptions: {
         input,
         external: ['bufferutil', 'utf-8-validate'],
-        output: { format, entryFileNames: `[name].${extension}`, chunkFileNames: '[name]-[hash].js', comments: false },
+        output: {
+          format,
+          entryFileNames: `[name].${extension}`,
+          chunkFileNames: '[name]-[hash].js',
+          comments: false,
+          // Less to read at each start. Names stay, for the stack traces in the log.
+          minify: { compress: true, mangle: false },
+        },
       },
     },
   };

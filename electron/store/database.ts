@@ -17,8 +17,12 @@ export function openDatabase(home: string): Db {
     fs.mkdirSync(home, { recursive: true, mode: 0o700 });
     db = new Database(file, { timeout: BUSY_TIMEOUT_MS });
     const version = formatVersion(db, file);
-    // This takes effect only before the first table; it lets a deleted run give its space back.
-    if (version === 0) db.pragma('auto_vacuum = INCREMENTAL');
+    if (version === 0) {
+      // An empty store has nothing to lose, so setting it up need not wait for the disk.
+      db.pragma('synchronous = OFF');
+      // This takes effect only before the first table; it lets a deleted run give its space back.
+      db.pragma('auto_vacuum = INCREMENTAL');
+    }
     db.pragma('journal_mode = WAL');
     // With a write-ahead log, NORMAL loses nothing when a process dies, and stays consistent when the power goes.
     db.pragma('synchronous = NORMAL');
