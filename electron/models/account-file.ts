@@ -3,6 +3,8 @@ import path from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../shared/problem.ts';
 import { Account } from '../../shared/protocol/account.ts';
+import { stampOf } from '../config/files.ts';
+import { keepFresh } from '../config/fresh.ts';
 
 const Saved = z.object({
   chosen: z.string().optional(),
@@ -12,21 +14,20 @@ export type Saved = z.infer<typeof Saved>;
 
 /** A file that only the user can read. It is read again when another process changes it. */
 export function openAccountFile(file: string) {
-  let cached: { stamp: string; saved: Saved } | undefined;
+  const saved = keepFresh(
+    () => stampOf(file),
+    (): Saved => (fs.existsSync(file) ? parse(file) : { entries: [] }),
+  );
   return {
-    read(): Saved {
-      const stat = fs.statSync(file, { throwIfNoEntry: false });
-      if (!stat) return { entries: [] };
-      const stamp = `${stat.ino} ${stat.mtimeMs} ${stat.size}`;
-      if (cached?.stamp !== stamp) cached = { stamp, saved: parse(file) };
-      return cached.saved;
-    },
-    write(saved: Saved): void {
+    read: (): Saved => saved.get(),
+    change(edit: (current: Saved) => Saved): void {
+      saved.forget();
+      const next = edit(saved.get());
       const draft = `${file}.${process.pid}.tmp`;
       fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-      fs.writeFileSync(draft, `${JSON.stringify(saved, null, 2)}\n`, { mode: 0o600, flush: true });
+      fs.writeFileSync(draft, `${JSON.stringify(next, null, 2)}\n`, { mode: 0o600, flush: true });
       fs.renameSync(draft, file);
-      cached = undefined;
+      saved.forget();
     },
   };
 }

@@ -103,24 +103,26 @@ export class Accounts {
     const fault = formFault({ account, key });
     if (fault) throw new Problem('bad-account', fault.message);
     const entry = { account, sealedKey: key && (await this.keyring.seal(key)) };
-    const { chosen = account.name, entries } = this.#file.read();
-    const index = entries.findIndex((other) => sameName(other.account.name, account.name));
-    this.#write({ chosen, entries: index < 0 ? [...entries, entry] : entries.with(index, entry) });
+    this.#change(({ chosen = account.name, entries }) => {
+      const index = entries.findIndex((other) => sameName(other.account.name, account.name));
+      return { chosen, entries: index < 0 ? [...entries, entry] : entries.with(index, entry) };
+    });
   }
 
   choose(name: string): void {
     const chosen = this.find(name).account.name;
     this.#pinned = undefined;
-    this.#write({ ...this.#file.read(), chosen });
+    this.#change((saved) => ({ ...saved, chosen }));
   }
 
   remove(name: string): void {
     if (this.find(name) === this.#environment) {
       throw new Problem('bad-account', 'This account comes from ANTHROPIC_API_KEY. Unset that and start Fanout again.');
     }
-    const { chosen, entries } = this.#file.read();
-    const kept = entries.filter(({ account }) => !sameName(account.name, name));
-    this.#write({ chosen: chosen && !sameName(chosen, name) ? chosen : undefined, entries: kept });
+    this.#change(({ chosen, entries }) => ({
+      chosen: chosen && !sameName(chosen, name) ? chosen : undefined,
+      entries: entries.filter(({ account }) => !sameName(account.name, name)),
+    }));
   }
 
   #chosenName(): string {
@@ -132,8 +134,8 @@ export class Accounts {
     return this.#environment ? [...entries, this.#environment] : entries;
   }
 
-  #write(saved: Saved): void {
-    this.#file.write(saved);
+  #change(edit: (saved: Saved) => Saved): void {
+    this.#file.change(edit);
     this.#options.onChanged();
   }
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import http from 'node:http';
+import { Readable } from 'node:stream';
 import { Problem } from '../../shared/problem.ts';
 import type { Env } from '../config/places.ts';
 import { createPace } from './pace.ts';
@@ -16,6 +17,7 @@ const BODILESS_STATUSES = [204, 205, 304];
 /** Hundreds of events at once, as arrive when a reply has been waiting to be read. */
 const LARGE_CHUNK_BYTES = 8192;
 const paceReplies = createPace();
+const paceLargeChunks = createPace(2);
 
 /**
  * A `fetch` on `node:http`, which costs a third of the CPU of Node's own. It honours the proxy variables and
@@ -85,15 +87,17 @@ function toResponse(incoming: http.IncomingMessage): Response {
     incoming.resume();
     return new Response(null, { status, headers });
   }
-  const chunks: AsyncIterator<Uint8Array, undefined> = incoming[Symbol.asyncIterator]();
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const { done, value } = await chunks.next();
-      if (!done && value.length > LARGE_CHUNK_BYTES) await paceReplies();
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-    cancel: () => void incoming.destroy(),
-  });
-  return new Response(body, { status, headers });
+  const body = chunksOf(incoming);
+  if (status !== 200 || !incoming.headers['content-type']?.startsWith('text/event-stream')) {
+    return new Response(Readable.toWeb(Readable.from(body)) as ReadableStream, { status, headers });
+  }
+  // The SDKs read events from any async iterable, and a web stream between would cost a tenth of a short agent's CPU.
+  return Object.defineProperty(new Response(null, { status, headers }), 'body', { value: body });
+}
+
+async function* chunksOf(incoming: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of incoming) {
+    if (chunk.length > LARGE_CHUNK_BYTES) await paceLargeChunks();
+    yield chunk;
+  }
 }

@@ -34,7 +34,7 @@ export interface AgentOptions {
 
 /** What a script waits on. Ids are unique in a sandbox. */
 export type ScriptRequest =
-  | { kind: 'agent'; id: number; prompt: string; phase: string | null; options: AgentOptions; line?: number }
+  | { kind: 'agent'; id: number; prompt: string; phase: string | null; options: AgentOptions }
   | { kind: 'timer'; id: number; delayMs: number }
   | { kind: 'timerCleared'; id: number };
 

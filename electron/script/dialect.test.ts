@@ -78,11 +78,7 @@ describe('agent', () => {
     const { agents } = await play(
       "agent('a'); phase('One'); agent('a'); await agent('a', { phase: 'Two', label: 7, model: undefined, schema: false })",
     );
-    expect(agents).toMatchObject([
-      { phase: null, line: 2 },
-      { phase: 'One' },
-      { phase: 'Two', options: { label: '7' } },
-    ]);
+    expect(agents).toMatchObject([{ phase: null }, { phase: 'One' }, { phase: 'Two', options: { label: '7' } }]);
   });
 
   test('a misspelt option or a bad value is dropped, with one warning', async () => {

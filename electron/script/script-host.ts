@@ -76,7 +76,7 @@ export class ScriptHost {
   }
 
   readonly #calls: Record<HostCall, (...values: unknown[]) => unknown> = {
-    agent: (prompt, options, phase, stack) => this.#agent(String(prompt), options, phase, stack),
+    agent: (prompt, options, phase) => this.#agent(String(prompt), options, phase),
     timer: (delayMs) => this.#timer(timerDelayMs(delayMs)),
     clearTimer: (id) => this.#clearTimer(Number(id)),
     load: (ref) => this.#load(workflowRef(ref)),
@@ -93,7 +93,7 @@ export class ScriptHost {
     failed: (message, stack) => this.fail({ message: failureText(String(message)), ...placeIn(stack) }),
   };
 
-  #agent(prompt: string, given: unknown, currentPhase: unknown, stack: unknown): number {
+  #agent(prompt: string, given: unknown, currentPhase: unknown): number {
     const { maxAgents, budgetTokens } = this.#launch;
     if (this.#agentCalls >= maxAgents) throw new Error(tooManyAgents(maxAgents));
     const refusal = budgetRefusal(this.#spentTokens, budgetTokens);
@@ -107,7 +107,7 @@ export class ScriptHost {
     this.#stepPromptBytes += bytes;
     if (this.#stepPromptBytes > MAX_MEMORY_BYTES) {
       this.#requests.clear();
-      this.fail({ message: OUT_OF_MEMORY, ...placeIn(stack) });
+      this.fail({ message: OUT_OF_MEMORY });
     }
     if (this.ending?.status === 'failed') throw new Error('The run has failed.');
 
@@ -116,14 +116,7 @@ export class ScriptHost {
     const id = this.#nextId++;
     this.#agentCalls += 1;
     this.#agents.add(id);
-    this.#requests.set(id, {
-      kind: 'agent',
-      id,
-      prompt: prompt.toWellFormed(),
-      phase,
-      options,
-      line: placeIn(stack).line,
-    });
+    this.#requests.set(id, { kind: 'agent', id, prompt: prompt.toWellFormed(), phase, options });
     return id;
   }
 

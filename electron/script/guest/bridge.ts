@@ -28,6 +28,8 @@ export interface Origin {
 
 export interface Bridge {
   ask: Ask;
+  /** The engine's own stack text for the caller's place. */
+  here: () => string | undefined;
   /** An error of the workflow's own functions. As in Claude Code, it is plain data and no `instanceof Error`. */
   errorFor: (message: string, kind?: string, origin?: Origin) => Error;
   /** Gives an error that the engine made the words that it has in Claude Code. Anything else is left alone. */
@@ -40,6 +42,8 @@ export interface Bridge {
 
 export function createBridge(host: (json: string) => string, namesByOpening: Record<string, string>): Bridge {
   const { parse, stringify } = JSON;
+  const EngineError = Error;
+  const here = () => new EngineError().stack;
   const origins = new WeakMap<object, Origin>();
 
   const ask: Ask = (call, ...values) => {
@@ -50,7 +54,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
 
   const isError = (value: unknown): value is Error => value instanceof Error || origins.has(value as object);
 
-  function errorFor(message: string, kind = 'Error', origin: Origin = { stack: new Error().stack }): Error {
+  function errorFor(message: string, kind = 'Error', origin: Origin = { stack: here() }): Error {
     const name = Object.entries(namesByOpening).find(([opening]) => message.startsWith(opening))?.[1] ?? kind;
     const text = `${name}: ${message}`;
     const error = { name, message, stack: text, toString: () => text };
@@ -87,6 +91,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
 
   return {
     ask,
+    here,
     errorFor,
     reword,
     show,

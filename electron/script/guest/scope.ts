@@ -7,7 +7,7 @@ type Child = (this: object) => Promise<unknown>;
 
 /** `agent`, `phase`, `args` and `workflow`, for the run's own script. */
 export function createScope(
-  { ask, errorFor, reword, show, originOf }: Bridge,
+  { ask, here, errorFor, reword, show, originOf }: Bridge,
   { answerTo }: ReturnType<typeof createWaiting>,
   copyOf: CopyOf,
   args: unknown,
@@ -24,10 +24,9 @@ export function createScope(
     let currentPhase = startPhase;
 
     async function agent(prompt: unknown, options?: unknown): Promise<unknown> {
-      const { stack } = new Error();
       if (typeof prompt !== 'string')
         ask('warn', `agent() was given a prompt that is not text: ${show(prompt).slice(0, 80)}`);
-      return answerTo(ask('agent', show(prompt), options, currentPhase, stack), stack);
+      return answerTo(ask('agent', show(prompt), options, currentPhase), here());
     }
 
     function phase(title: unknown): void {
@@ -35,7 +34,7 @@ export function createScope(
     }
 
     async function workflow(ref: unknown, given?: unknown): Promise<unknown> {
-      const { stack } = new Error();
+      const stack = here();
       if (isChild)
         throw errorFor('workflow() nests one level only: a workflow that another one runs cannot run a third.');
       // Text stays text: a child that is handed JSON text parses it itself.
