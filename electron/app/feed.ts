@@ -1,6 +1,8 @@
 import type { Batch, FeedEvent, Publish } from '../../shared/protocol/events.ts';
 
 const BATCH_MS = 100;
+/** After a quiet spell, a batch waits only for the rest of what one action publishes. */
+const FIRST_BATCH_MS = 10;
 
 export type Feed = ReturnType<typeof createFeed>;
 
@@ -10,6 +12,7 @@ export function createFeed(onFault: (error: unknown) => void) {
   let queued = new Map<string, Parameters<Publish>[1]>();
   let timer: NodeJS.Timeout | undefined;
   let seq = 0;
+  let sentAt = -Infinity;
 
   function built(build: Parameters<Publish>[1]): FeedEvent | FeedEvent[] {
     try {
@@ -27,6 +30,7 @@ export function createFeed(onFault: (error: unknown) => void) {
     queued = new Map();
     const events = builders.flatMap(built);
     if (events.length === 0) return;
+    sentAt = performance.now();
     const batch = { seq: ++seq, events };
     for (const listener of listeners) listener(batch);
   }
@@ -34,7 +38,7 @@ export function createFeed(onFault: (error: unknown) => void) {
   const publish: Publish = (key, build) => {
     if (listeners.size === 0) return;
     queued.set(key, build);
-    timer ??= setTimeout(flush, BATCH_MS);
+    timer ??= setTimeout(flush, Math.max(FIRST_BATCH_MS, sentAt + BATCH_MS - performance.now()));
   };
 
   return {

@@ -66,6 +66,12 @@ export class Crew {
     });
   }
 
+  /** For all of a step's calls before any of them starts, since together they decide the heads that they share. */
+  noteHeads(calls: Call[]): void {
+    for (const { request, replayed } of calls)
+      if (request.kind === 'agent' && !replayed) this.#heads.note(request.prompt);
+  }
+
   /** Gives the call its row, and queues it unless it has already ended. The caller commits the record. */
   enlist(call: Call, request: AgentRequest): void {
     const { board, casting, terms } = this.#context;
@@ -86,7 +92,6 @@ export class Crew {
     if (call.replayed) return;
     const agent = { call, request, record, role, liveText: '' };
     this.#unfinished.set(record.id, agent);
-    this.#heads.note(request.prompt);
     if (terms.steering.skipPhases.includes(row.phase)) this.#skipped.push(agent);
     else this.slots.add(agent);
   }

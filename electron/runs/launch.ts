@@ -10,7 +10,7 @@ import { createCasting } from './casting.ts';
 import { mayIsolate, openPlanSandbox } from './children.ts';
 import { Crew } from './crew.ts';
 import { Journal } from './journal.ts';
-import { type Call, Playback } from './playback.ts';
+import { type Call, Playback, type TakenStep } from './playback.ts';
 import type { RunPorts } from './ports.ts';
 import { rehearsalStop } from './rehearsal.ts';
 import { writeResultFile } from './run-files.ts';
@@ -46,7 +46,6 @@ export class Launch {
   readonly #listed = new Set<number>();
   readonly #warned = new Set<string>();
   #unstartedTimers: Call[] = [];
-  #enlisting = false;
   #pause: Pause | undefined;
   #ending: Ending | undefined;
 
@@ -135,7 +134,7 @@ export class Launch {
     this.board.save();
   }
 
-  async #onStep({ calls, notes, cleared }: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): Promise<void> {
+  async #onStep({ calls, notes, cleared, isLast }: TakenStep): Promise<void> {
     const { commit, calls: store } = this.#ports;
     for (const note of notes) this.#note(note);
     const enlist = (call: Call) => {
@@ -149,14 +148,15 @@ export class Launch {
       }
       store.save(this.#run.id, record);
     };
-    // None of a step's agents starts before all are known, since that decides the head that they share.
-    this.#enlisting = true;
-    await inSlices(calls, (slice) => commit(() => slice.forEach(enlist)));
-    this.#enlisting = false;
     for (const call of cleared) {
       clearTimeout(this.#timers.get(call));
       this.#timers.delete(call);
     }
+    this.crew.noteHeads(calls);
+    await inSlices(calls, (slice) => {
+      commit(() => slice.forEach(enlist));
+      if (!isLast) this.crew.fill();
+    });
   }
 
   #note(note: ScriptNote): void {
@@ -176,7 +176,7 @@ export class Launch {
   }
 
   #mayStart(): boolean {
-    return !this.#playback.replaying && !this.#enlisting && !this.#pause && !this.#ending;
+    return !this.#playback.replaying && !this.#pause && !this.#ending;
   }
 
   #advance(): void {

@@ -13,10 +13,18 @@ export interface Call {
   replayed: boolean;
 }
 
+export interface TakenStep {
+  calls: Call[];
+  notes: ScriptNote[];
+  cleared: Call[];
+  /** The script has ended, so nothing waits for these calls. */
+  isLast: boolean;
+}
+
 export interface PlaybackHost {
   /** The error that `agent()` throws without becoming an agent, if any. */
   refuse(request: AgentRequest): string | undefined;
-  onStep(step: { calls: Call[]; notes: ScriptNote[]; cleared: Call[] }): void | Promise<void>;
+  onStep(step: TakenStep): void | Promise<void>;
   outcomeOf(call: Call): Outcome;
   /** No saved ending waits any longer, so live work may start. */
   onCaughtUp(): void;
@@ -117,8 +125,9 @@ export class Playback {
     const cleared = step.requests.flatMap(
       ({ kind, id }) => (kind === 'timerCleared' && this.#takeTimer(id)?.call) || [],
     );
-    this.replaying ||= this.#saved.length > 0;
-    await this.#host.onStep({ calls, notes: step.notes, cleared });
+    // A refusal's delivery may lead to more saved endings.
+    this.replaying = this.#saved.length > 0 || (this.replaying && this.#refusals.length > 0);
+    await this.#host.onStep({ calls, notes: step.notes, cleared, isLast: step.ending !== undefined });
   }
 
   #takeTimer(id: number): { call: Call; causedBy: number } | undefined {

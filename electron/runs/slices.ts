@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-const SLICE_LENGTH = 500;
+const SLICE_LENGTH = 200;
 
 /** Works through a long list a slice to each turn of the event loop, so that thousands of agents don't stall the window. */
 export async function inSlices<Item>(items: Item[], work: (slice: Item[]) => void): Promise<void> {
