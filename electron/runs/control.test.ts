@@ -136,3 +136,25 @@ test('a paused run can lose one agent, or be stopped, with no process running it
   await world.engine.call('run.resume', { runId });
   expect((await world.finish(runId)).result).toEqual([null, 'item 1']);
 });
+
+test('a fan-out too large for one turn shares its head from the first request, and is paused and resumed whole', async () => {
+  const world = await createWorld({ flags: { concurrency: 64 } });
+  const brief = 'Follow this rule.\n'.repeat(50);
+  const runId = await world.start(`${META}
+    const items = Array.from({ length: 700 }, (_, i) => i)
+    return pipeline(items, (i) => agent((i === 0 || i === 699 ? ${JSON.stringify(brief)} : '') + i))`);
+  world.model.reply = ({ prompt }) => {
+    if (world.model.requests.length === 1) world.engine.runs.pause(runId);
+    return { text: prompt.split('\n').at(-1) };
+  };
+  const paused = await world.engine.runs.settled(runId);
+  const { agents } = await world.engine.call('run.open', { runId });
+  expect([paused.status, agents.length]).toEqual(['paused', 700]);
+  expect(new Set(agents.map(({ state }) => state.status))).toEqual(new Set(['done', 'paused']));
+
+  await world.engine.runs.resume({ runId });
+  expect((await world.finish(runId)).result).toEqual(Array.from({ length: 700 }, (_, i) => String(i)));
+  expect(world.model.requests).toHaveLength(700);
+  const first = world.model.requests.find(({ prompt }) => prompt === `${brief}0`);
+  expect(first.body.messages[0].content.map(({ text }) => text)).toEqual([brief, '0']);
+});
