@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createBucket, type BucketOptions } from './bucket.ts';
@@ -26,6 +26,7 @@ export interface ScriptedRequest<Body> extends Conversation {
   body: Body;
   path: string;
   headers: http.IncomingHttpHeaders;
+  socket: Socket;
   isChat: boolean;
   hasTool: (name: string) => boolean;
   /** Aborts when the response closes, whichever side ends it. */
@@ -45,6 +46,8 @@ export interface FakeAnswer {
   usage?: Partial<FakeUsage>;
   /** Closes the stream after this many events. */
   cutAfter?: number;
+  /** Falls silent after its events, and leaves it to the client to close. */
+  staysOpen?: boolean;
   /** Begins the reply, then sends only pings until the client leaves. */
   pingsOnly?: boolean;
   /** How many deltas carry the text, and each tool's input. */
@@ -171,11 +174,11 @@ function screen({ headers }: http.IncomingMessage, key: string, fault: string | 
 function toRequest<Body>(
   conversation: Conversation,
   body: Body,
-  { url = '', headers }: http.IncomingMessage,
+  { url = '', headers, socket }: http.IncomingMessage,
   signal: AbortSignal,
 ): ScriptedRequest<Body> {
   const hasTool = (name: string) => conversation.toolNames.includes(name);
-  return { ...conversation, body, path: url, headers, isChat: hasTool('Workflow'), hasTool, signal };
+  return { ...conversation, body, path: url, headers, socket, isChat: hasTool('Workflow'), hasTool, signal };
 }
 
 async function stream(
@@ -192,5 +195,5 @@ async function stream(
     response.write(ping);
     await sleep(PING_MS);
   }
-  response.end();
+  if (!answer.staysOpen) response.end();
 }

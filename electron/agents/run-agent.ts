@@ -128,8 +128,10 @@ function reachedEnding({ ports, job, hooks, transcript }: Agent): AgentEnding | 
   if (transcript.turns < job.maxTurns) return undefined;
   const message = `agent had no answer after ${countOf(job.maxTurns, 'turn')}. Narrow its task, or raise the turn limit.`;
   if (!job.hasOwnTurnLimit) return { status: 'failed', message, throws: false };
+  if (job.schema) return { status: 'failed', message, throws: true };
   // As in Claude Code, since scripts that name such a type use what it has said so far.
-  return { status: 'failed', message, throws: job.schema !== undefined, json: JSON.stringify(lastText(transcript)) };
+  const json = JSON.stringify(lastText(transcript));
+  return { status: 'failed', message: `${message} The script was given its last text.`, throws: false, json };
 }
 
 function endingOf(error: unknown, hooks: AgentHooks): AgentEnding {

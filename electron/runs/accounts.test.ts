@@ -48,3 +48,37 @@ test('a damaged accounts file leaves the window usable, and is named when a run 
   expect((await world.engine.call('app.snapshot', {})).accounts).toEqual([]);
   await expect(world.start(`${META}return agent('one')`)).rejects.toThrow(/accounts\.json can't be read/);
 });
+
+test('a change of model takes in the agents that had no reply yet, and leaves those that had one', async () => {
+  const world = await createWorld({ files: { 'a.txt': 'a' }, env: { CLAUDE_CODE_WORKFLOW_PREFIX_STAGGER_MS: '0' } });
+  const hasRead = Promise.withResolvers();
+  world.model.reply = async ({ prompt, turn }) => {
+    if (prompt === 'reader' && turn === 0) return READ;
+    if (prompt === 'reader') hasRead.resolve();
+    await hasRead.promise;
+    return { status: 402 };
+  };
+  const { runId, status } = await world.run(`${META}return pipeline(['reader', 'refused'], (x) => agent(x))`);
+  expect(status).toBe('paused');
+
+  world.model.reply = ({ body }) => ({ text: body.model });
+  await world.engine.runs.resume({ runId, model: { model: 'haiku' } });
+  expect((await world.finish(runId)).result).toEqual([expect.stringMatching('sonnet'), expect.stringMatching('haiku')]);
+});
+
+test('an agent whose account is gone waits for it, however often the run is resumed', async () => {
+  const { world, other } = await withSecondAccount();
+  world.model.reply = () => ({ status: 402 });
+  const { runId } = await world.run(`${META}return agent('read it')`);
+  other.reply = ({ turn }) => (turn === 0 ? READ : { status: 402 });
+  await world.engine.runs.resume({ runId, model: { model: 'sonnet', account: 'other' } });
+  await world.finish(runId);
+  expect(other.requests).toHaveLength(2);
+
+  await world.engine.call('account.remove', { name: 'other' });
+  world.model.reply = () => ({ text: 'paid for by the wrong account' });
+  for (const _ of [1, 2]) {
+    await world.engine.runs.resume({ runId });
+    expect(await world.finish(runId)).toMatchObject({ status: 'paused', pause: { kind: 'account' } });
+  }
+});

@@ -27,8 +27,8 @@ export function beginLaunch(ports: RunPorts, beginning: Beginning): RunRow {
   const run = launchedRow(ports, beginning);
   owner.hold();
   ports.commit(() => {
-    const stored = previous && runs.find(run.id);
-    if (previous && (stored?.status === 'running' || stored?.launch !== previous.launch)) {
+    // Not by the stored status, which still reads as running if the disk was too full for the ending.
+    if (previous && (previous.status === 'running' || runs.find(run.id)?.launch !== previous.launch)) {
       throw new Problem('running', `Run ${run.id} is already running. Pause or stop it first.`);
     }
     runs.save(run, owner.id);

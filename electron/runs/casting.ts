@@ -54,6 +54,13 @@ export function createCasting(models: Models, project: RunProject, terms: Terms,
     }
   }
 
+  function cast(type: AgentType, choice: ModelChoice, effort: Effort | null): Role {
+    const key = JSON.stringify([choice, effort]);
+    const found = resolved.get(key) ?? resolve(choice, effort);
+    resolved.set(key, found);
+    return { type, choice, ...found };
+  }
+
   function choose(request: AgentRequest, type: AgentType, steered?: ModelChoice): ModelChoice {
     const byUser = steered ?? phaseModels.get(phaseOf(request));
     const named = request.options.model ?? type?.model ?? project.config.settings().agentModel ?? 'inherit';
@@ -79,16 +86,11 @@ export function createCasting(models: Models, project: RunProject, terms: Terms,
     roleOf(request: AgentRequest, begunWith?: ModelChoice): Role {
       const type = typeOf(request.options.agentType);
       const effort = request.options.effort ?? type?.effort ?? plan.effort;
-      const cast = (choice: ModelChoice): Role => {
-        const key = JSON.stringify([choice, effort]);
-        const found = resolved.get(key) ?? resolve(choice, effort);
-        resolved.set(key, found);
-        return { type, choice, ...found };
-      };
-      const role = cast(choose(request, type, steering.model));
-      const stays =
-        begunWith && [role, cast(choose(request, type))].some(({ model }) => model?.account === begunWith.account);
-      return stays ? cast(begunWith) : role;
+      const steered = cast(type, choose(request, type, steering.model), effort);
+      if (!begunWith) return steered;
+      const planned = cast(type, choose(request, type), effort);
+      const accountIsInUse = [steered, planned].some(({ model }) => model?.account === begunWith.account);
+      return accountIsInUse ? cast(type, begunWith, effort) : steered;
     },
   };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import type { FakeRequest } from '../../e2e/fake-model/anthropic.ts';
 import { META } from '../../e2e/play-script.ts';
@@ -157,4 +158,24 @@ test('a fan-out too large for one turn shares its head from the first request, a
   expect(world.model.requests).toHaveLength(700);
   const first = world.model.requests.find(({ prompt }) => prompt === `${brief}0`);
   expect(first.body.messages[0].content.map(({ text }) => text)).toEqual([brief, '0']);
+});
+
+test('nothing starts once the script has ended, although its last calls are still being stored', async () => {
+  const world = await createWorld({ flags: { concurrency: 2, maxAgents: 10_000 } });
+  const scriptEnded = Promise.withResolvers();
+  world.model.reply = async ({ prompt }) => {
+    if (prompt === 'slow') await scriptEnded.promise;
+    return { text: 'ok' };
+  };
+  const runId = await world.start(`${META}
+    const first = agent('first')
+    agent('slow')
+    await first
+    for (let i = 0; i < 9000; i++) agent('unwanted ' + i)
+    throw new Error('gave up')`);
+  while (world.engine.runs.row(runId).counts.total < 3) await nextTurn();
+  scriptEnded.resolve();
+  expect((await world.finish(runId)).status).toBe('failed');
+  const { agents } = await world.engine.call('run.open', { runId });
+  expect(agents.filter(({ startedAt }) => startedAt !== null).map(({ label }) => label)).toEqual(['first', 'slow']);
 });

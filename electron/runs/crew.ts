@@ -1,16 +1,15 @@
-import { firstLine } from '../../shared/format.ts';
 import type { Pause } from '../../shared/protocol/model.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
-import { NO_USAGE } from '../../shared/usage.ts';
 import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { AgentEnding, AgentHooks } from '../agents/contract.ts';
 import { createPace } from '../models/pace.ts';
 import { createSharedHeads } from '../models/shared-heads.ts';
 import { budgetRefusal } from '../script/limits.ts';
-import type { AgentRecord } from '../store/calls.ts';
+import type { AgentRecord, Outcome } from '../store/calls.ts';
 import { buildJob } from './agent-job.ts';
+import { begunWith, withRow } from './agent-row.ts';
 import type { Board } from './board.ts';
-import { type Casting, phaseOf, type Role } from './casting.ts';
+import type { Casting, Role } from './casting.ts';
 import { earlyHold } from './early-hold.ts';
 import { endingState, RESTARTED, SKIPPED, STOPPED_BY_USER, outcomeOf, type Verdict } from './endings.ts';
 import type { Journal } from './journal.ts';
@@ -43,7 +42,7 @@ export interface CrewContext {
   journal: Journal;
   casting: Casting;
   mayStart(): boolean;
-  onEnded(call: Call, outcome: ReturnType<typeof outcomeOf>): void;
+  onEnded(call: Call, outcome: Outcome): void;
   onPause(pause: Pause): void;
   onFault(error: unknown): void;
   onFree(): void;
@@ -75,24 +74,13 @@ export class Crew {
   /** Gives the call its row, and queues it unless it has already ended. The caller commits the record. */
   enlist(call: Call, request: AgentRequest): void {
     const { board, casting, terms } = this.#context;
-    const old = call.record.row;
-    const begun = old && old.startedAt !== null ? { model: old.model, account: call.record.account } : undefined;
-    const role = casting.roleOf(request, begun);
-    const saved = old?.state.status === 'done' ? { ...old.state, reused: true } : old?.state;
-    const row = {
-      ...(old ?? { id: call.record.id, attempt: 1, usage: NO_USAGE, startedAt: null, endedAt: null, activeAt: null }),
-      order: board.agents.size,
-      label: firstLine(request.options.label ?? '') || firstLine(request.prompt, 80) || 'Agent',
-      phase: phaseOf(request),
-      model: call.replayed && old ? old.model : (role.model?.id ?? role.choice.model),
-      state: call.replayed && saved ? saved : { status: 'queued' as const },
-    };
-    const record = Object.assign(call.record, { row, account: role.model?.account });
+    const role = casting.roleOf(request, begunWith(call.record));
+    const record = withRow(call, request, role, board.agents.size);
     board.add(record);
     if (call.replayed) return;
     const agent = { call, request, record, role, liveText: '' };
     this.#unfinished.set(record.id, agent);
-    if (terms.steering.skipPhases.includes(row.phase)) this.#skipped.push(agent);
+    if (terms.steering.skipPhases.includes(record.row.phase)) this.#skipped.push(agent);
     else this.slots.add(agent);
   }
 

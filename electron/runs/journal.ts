@@ -40,7 +40,7 @@ export class Journal {
   }
 
   /** Gives the function that claims or creates a record for each of one step's calls, which have `keys`. */
-  step(keys: ReadonlySet<string>, causedBy: number): (key: string) => { record: CallRecord; created: boolean } {
+  step(keys: ReadonlySet<string>, causedBy: number): (key: string) => CallRecord {
     let skippedWriteAt: number | undefined;
     const after = () => (skippedWriteAt ??= this.#lastSkippedWrite(keys));
     return (key) => {
@@ -51,10 +51,10 @@ export class Journal {
       const found = samePlace?.find((record) => this.#isOpen(record)) ?? this.#oldest(key, after);
       if (found) {
         this.#unclaimed.delete(found);
-        return { record: Object.assign(found, place), created: false };
+        return Object.assign(found, place);
       }
       const empty = { ended: null, effects: false, stale: false, lostAttempts: [], denials: [], row: null };
-      return { record: { id: ++this.#counter, key, ...place, ...empty }, created: true };
+      return { id: ++this.#counter, key, ...place, ...empty };
     };
   }
 

@@ -134,29 +134,31 @@ export class Launch {
     this.board.save();
   }
 
-  async #onStep({ calls, notes, cleared, isLast }: TakenStep): Promise<void> {
-    const { commit, calls: store } = this.#ports;
+  async #onStep({ calls, notes, cleared }: TakenStep): Promise<void> {
     for (const note of notes) this.#note(note);
-    const enlist = (call: Call) => {
-      const { request, record } = call;
-      if (request.kind === 'agent') {
-        this.crew.enlist(call, request);
-        if (call.created) store.savePrompt(this.#run.id, record.id, request.prompt, JSON.stringify(request.options));
-      } else if (!call.replayed) {
-        this.#timers.set(call, undefined);
-        this.#unstartedTimers.push(call);
-      }
-      store.save(this.#run.id, record);
-    };
     for (const call of cleared) {
       clearTimeout(this.#timers.get(call));
       this.#timers.delete(call);
     }
     this.crew.noteHeads(calls);
     await inSlices(calls, (slice) => {
-      commit(() => slice.forEach(enlist));
-      if (!isLast) this.crew.fill();
+      this.#ports.commit(() => slice.forEach((call) => this.#enlist(call)));
+      this.crew.fill();
     });
+  }
+
+  #enlist(call: Call): void {
+    const { calls } = this.#ports;
+    const { request, record, replayed } = call;
+    if (request.kind === 'agent') {
+      this.crew.enlist(call, request);
+      // For a claimed record too, since a full disk may have taken the record and refused its prompt.
+      if (!replayed) calls.savePrompt(this.#run.id, record.id, request.prompt, JSON.stringify(request.options));
+    } else if (!replayed) {
+      this.#timers.set(call, undefined);
+      this.#unstartedTimers.push(call);
+    }
+    calls.save(this.#run.id, record);
   }
 
   #note(note: ScriptNote): void {
@@ -176,7 +178,7 @@ export class Launch {
   }
 
   #mayStart(): boolean {
-    return !this.#playback.replaying && !this.#pause && !this.#ending;
+    return this.#playback.wantsLiveWork && !this.#pause && !this.#ending;
   }
 
   #advance(): void {

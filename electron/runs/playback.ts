@@ -8,7 +8,6 @@ export type AgentRequest = Extract<ScriptRequest, { kind: 'agent' }>;
 export interface Call {
   request: Exclude<ScriptRequest, { kind: 'timerCleared' }>;
   record: CallRecord;
-  created: boolean;
   /** It had already ended when it was claimed. */
   replayed: boolean;
 }
@@ -17,8 +16,6 @@ export interface TakenStep {
   calls: Call[];
   notes: ScriptNote[];
   cleared: Call[];
-  /** The script has ended, so nothing waits for these calls. */
-  isLast: boolean;
 }
 
 export interface PlaybackHost {
@@ -48,7 +45,8 @@ export class Playback {
   #wake: (() => void) | undefined;
   #halted = false;
   /** True from a saved ending's claim until the script has answered its delivery. */
-  replaying = true;
+  #replaying = true;
+  #scriptEnded = false;
 
   constructor(sandbox: Sandbox, journal: Journal, host: PlaybackHost) {
     this.#sandbox = sandbox;
@@ -60,10 +58,16 @@ export class Playback {
     return this.#wake !== undefined;
   }
 
+  /** Not while a saved ending waits, nor once the script has ended and so would never hear of it. */
+  get wantsLiveWork(): boolean {
+    return !this.#replaying && !this.#scriptEnded;
+  }
+
   /** Resolves with the script's ending, or with nothing once halted. */
   async play(): Promise<ScriptEnding | undefined> {
     let [step, causedBy] = [await this.#sandbox.start(), 0];
     while (!this.#halted) {
+      this.#scriptEnded = step.ending !== undefined;
       await this.#take(step, causedBy);
       if (step.ending) return step.ending;
       if (this.#timerCount > MAX_TIMERS) {
@@ -112,8 +116,8 @@ export class Playback {
     const wanted = await this.#keyed(step, causedBy);
     const claim = this.#journal.step(new Set(wanted.map(({ key }) => key)), causedBy);
     const calls = wanted.map(({ request, key }): Call => {
-      const { record, created } = claim(key);
-      return { request, record, created, replayed: record.ended !== null };
+      const record = claim(key);
+      return { request, record, replayed: record.ended !== null };
     });
     for (const call of calls) {
       if (call.replayed) this.#saved.push(call);
@@ -126,8 +130,8 @@ export class Playback {
       ({ kind, id }) => (kind === 'timerCleared' && this.#takeTimer(id)?.call) || [],
     );
     // A refusal's delivery may lead to more saved endings.
-    this.replaying = this.#saved.length > 0 || (this.replaying && this.#refusals.length > 0);
-    await this.#host.onStep({ calls, notes: step.notes, cleared, isLast: step.ending !== undefined });
+    this.#replaying = this.#saved.length > 0 || (this.#replaying && this.#refusals.length > 0);
+    await this.#host.onStep({ calls, notes: step.notes, cleared });
   }
 
   #takeTimer(id: number): { call: Call; causedBy: number } | undefined {
@@ -140,8 +144,8 @@ export class Playback {
     while (!this.#halted) {
       const refusal = this.#refusals.shift();
       if (refusal) return refusal;
-      this.replaying = this.#saved.length > 0;
-      if (!this.replaying) this.#host.onCaughtUp();
+      this.#replaying = this.#saved.length > 0;
+      if (!this.#replaying) this.#host.onCaughtUp();
       const call = this.#saved.pop() ?? this.#live.shift();
       if (!call) {
         await new Promise<void>((wake) => {

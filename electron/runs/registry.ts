@@ -30,7 +30,12 @@ export function createRegistry(ports: RunPorts) {
     }
   }
 
-  const current = (stored: RunRow) => live.get(stored.id)?.board.summary() ?? unstored.get(stored.id) ?? stored;
+  function current(stored: RunRow): RunRow {
+    const ended = unstored.get(stored.id);
+    // The store knows better once the run has been stopped or launched again, by whichever process.
+    const stands = ended?.launch === stored.launch && stored.status !== 'stopped';
+    return live.get(stored.id)?.board.summary() ?? (stands ? ended : stored);
+  }
 
   return {
     live,
@@ -47,7 +52,6 @@ export function createRegistry(ports: RunPorts) {
     begin: (beginning: Beginning): RunRow => {
       const run = beginLaunch(ports, beginning);
       const launch = new Launch(ports, run, beginning.terms);
-      unstored.delete(run.id);
       live.set(run.id, launch);
       void launch.settled.then(({ run: settled, stored }) => {
         live.delete(run.id);

@@ -106,3 +106,21 @@ test('a swallowed error is reported while the run is still under way elsewhere',
   const other = world.open();
   await expect.poll(() => other.runs.report(runId).failures, { timeout: 30_000 }).toHaveLength(1);
 });
+
+test('an agent that gave its text at its type’s turn limit keeps it on a resume, and runs again on Retry failed', async () => {
+  const brief = '---\nname: brief\ndescription: Brief\nmaxTurns: 1\n---\nBe brief.';
+  const world = await createWorld({ files: { 'a.txt': 'a', '.claude/agents/brief.md': brief } });
+  const unfinished = { text: 'so far', tools: [{ name: 'Read', input: { file_path: 'a.txt' } }] };
+  world.model.reply = ({ prompt }) => (prompt === 'look' ? unfinished : { status: 402 });
+  const { runId } = await world.run(`${META}return agent('use ' + (await agent('look', { agentType: 'brief' })))`);
+
+  world.model.reply = ({ prompt }) => ({ text: prompt === 'look' ? 'all of it' : prompt });
+  await world.engine.call('run.resume', { runId });
+  expect(await world.finish(runId)).toMatchObject({
+    result: 'use so far',
+    failures: [{ label: 'look', message: expect.stringContaining('The script was given its last text') }],
+  });
+
+  await world.engine.call('run.relaunch', { runId, retryFailed: true });
+  expect(await world.finish(runId)).toMatchObject({ result: 'use all of it', failures: [] });
+});

@@ -9,7 +9,7 @@ import type { LaunchPlan } from './contract.ts';
 
 /** What the user has decided since the run was approved. */
 const Steering = z.object({
-  /** For agents that have not started. */
+  /** For agents that have had no reply yet. */
   model: ModelChoice.optional(),
   skipPhases: z.array(z.string()),
   /** Phases that the user chose to go on with although they would pass the cap. */

@@ -62,7 +62,7 @@ export function createCallStore(db: Db) {
   const put = db.prepare(`
     INSERT INTO calls VALUES (?, ?, ?, (SELECT value + 1 FROM run_revision), ?)
     ON CONFLICT DO UPDATE SET launch = excluded.launch, revision = excluded.revision, record = excluded.record`);
-  const putPrompt = db.prepare('INSERT INTO call_prompts VALUES (?, ?, ?, ?)');
+  const putPrompt = db.prepare('INSERT OR IGNORE INTO call_prompts VALUES (?, ?, ?, ?)');
   const prompt = db.prepare<[string, number], { prompt: string; options: string }>(
     'SELECT prompt, options FROM call_prompts WHERE run_id = ? AND id = ?',
   );

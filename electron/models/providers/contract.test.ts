@@ -46,10 +46,10 @@ describe.each(FAKED_PROVIDERS)('%s', (provider) => {
     expect(JSON.stringify(fake.requests[1]?.body).includes('"hm"')).toBe(provider !== 'openai-compatible');
   });
 
-  test('leaves a prompt unchanged when its head is shared', async () => {
+  test('leaves a prompt unchanged when its heads are shared', async () => {
     const { send, fake } = await replying();
-    const head = { type: 'text', text: 'Check this ', shared: true } as const;
-    await send({ messages: [{ role: 'user', content: [head, { type: 'text', text: 'file.' }] }] });
+    const heads = ['Check ', 'this '].map((text) => ({ type: 'text', text, shared: true }));
+    await send({ messages: [{ role: 'user', content: [...heads, { type: 'text', text: 'file.' }] }] });
     expect(fake.requests[0]?.prompt).toBe('Check this file.');
   });
 
@@ -130,6 +130,40 @@ describe.each(FAKED_PROVIDERS)('%s', (provider) => {
     for (const { signal } of fake.requests) if (!signal.aborted) await once(signal, 'abort');
     expect(fake.requests).toHaveLength(1);
     expect(models.ledger.ofRun('run').inputTokens).toBeGreaterThan(0);
+  });
+
+  // The SDK leaves a chat completion at its last event, and so drops a connection whose body has yet to end.
+  test.skipIf(provider === 'openai-compatible')('keeps one connection for later requests', async () => {
+    const { send, fake } = await replying({ text: 'slow', pieceDelayMs: 1 }, { text: 'long'.repeat(50_000) });
+    for (const _ of [1, 2, 3]) await send();
+    expect(new Set(fake.requests.map(({ socket }) => socket)).size).toBe(1);
+  });
+
+  test('closes the connection when it gives up on a reply that the server holds open', async () => {
+    const { send, fake } = await replying({ failsMidway: 'invalid_request_error', staysOpen: true });
+    await expect(send()).rejects.toMatchObject({ fault: { kind: 'rejected' } });
+    for (const { signal } of fake.requests) if (!signal.aborted) await once(signal, 'abort');
+  });
+
+  test('can be stopped while the server is silent', async () => {
+    const { send, fake } = await replying({ text: 'half a reply', cutAfter: 2, staysOpen: true });
+    const stop = new AbortController();
+    const onOutput = () => setImmediate(() => stop.abort('stopped'));
+    await expect(send({}, { signal: stop.signal, onOutput })).rejects.toBe('stopped');
+    for (const { signal } of fake.requests) if (!signal.aborted) await once(signal, 'abort');
+  });
+
+  test('can be stopped in the middle of a reply that has all arrived', async () => {
+    const { send } = await replying({ text: 'word '.repeat(20_000), pieces: 5000 });
+    const stop = new AbortController();
+    await expect(send({}, { signal: stop.signal, onOutput: () => stop.abort('stopped') })).rejects.toBe('stopped');
+    expect((await send()).content).toEqual([{ type: 'text', text: 'ok' }]);
+  });
+
+  test('asks again when the connection is reset in mid-reply', async () => {
+    const { send, fake } = await replying({ text: 'half a reply', cutAfter: 2, staysOpen: true });
+    const reply = await send({}, { onOutput: () => fake.requests[0].socket.destroy() });
+    expect(reply.content).toEqual([{ type: 'text', text: 'ok' }]);
   });
 
   test('its Test button names what is wrong', async () => {
