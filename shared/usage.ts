@@ -25,6 +25,8 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-export function totalTokens(usage: Usage): number {
+export type TokenCounts = Pick<Usage, 'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cacheWriteTokens'>;
+
+export function totalTokens(usage: TokenCounts): number {
   return usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
 }

@@ -56,6 +56,7 @@ export class Governor {
     }
   }
 
+  /** The wait that holds back every request now, if there is one. */
   closure(): (Wait & { until: number }) | undefined {
     return this.#closure && this.#closure.until > Date.now() ? this.#closure : undefined;
   }

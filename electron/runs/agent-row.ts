@@ -2,6 +2,7 @@ import { firstLine } from '../../shared/format.ts';
 import type { AgentRow } from '../../shared/protocol/agent.ts';
 import type { ModelChoice } from '../../shared/protocol/model.ts';
 import { NO_USAGE, totalTokens } from '../../shared/usage.ts';
+import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { AgentRecord, CallRecord } from '../store/calls.ts';
 import { phaseOf, type Role } from './casting.ts';
 import type { AgentRequest, Call } from './playback.ts';
@@ -26,4 +27,9 @@ export function withRow({ record, replayed }: Call, request: AgentRequest, role:
     state: replayed && saved ? saved : { status: 'queued' },
   };
   return Object.assign(record, { row, account: serving?.account ?? record.account });
+}
+
+export function countLoss(record: AgentRecord, loss: AgentRecord['lostAttempts'][number]): void {
+  record.lostAttempts.push(loss);
+  record.row.attempt = Math.min(record.lostAttempts.length + 1, MAX_ATTEMPTS);
 }

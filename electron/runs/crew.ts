@@ -1,17 +1,16 @@
 import type { Pause } from '../../shared/protocol/model.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
-import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { AgentEnding, AgentHooks } from '../agents/contract.ts';
 import { createPace } from '../models/pace.ts';
 import { createSharedHeads } from '../models/shared-heads.ts';
 import { budgetRefusal } from '../script/limits.ts';
 import type { AgentRecord, Outcome } from '../store/calls.ts';
 import { buildJob } from './agent-job.ts';
-import { begunWith, withRow } from './agent-row.ts';
+import { begunWith, countLoss, withRow } from './agent-row.ts';
 import type { Board } from './board.ts';
 import type { Casting, Role } from './casting.ts';
 import { earlyHold } from './early-hold.ts';
-import { endingState, RESTARTED, SKIPPED, STOPPED_BY_USER, outcomeOf, type Verdict } from './endings.ts';
+import { endingState, RESTARTED, SKIPPED, STOPPED_BY_USER, outcomeOf, type FinalEnding } from './endings.ts';
 import type { Journal } from './journal.ts';
 import type { AgentRequest, Call } from './playback.ts';
 import type { RunPorts, RunProject } from './ports.ts';
@@ -202,8 +201,7 @@ export class Crew {
 
   #loseAttempt(record: AgentRecord, loss: AgentRecord['lostAttempts'][number]): void {
     const { ports, run, board } = this.#context;
-    record.lostAttempts.push(loss);
-    record.row.attempt = Math.min(record.lostAttempts.length + 1, MAX_ATTEMPTS);
+    countLoss(record, loss);
     ports.calls.save(run.id, record);
     board.touch(record);
   }
@@ -217,11 +215,11 @@ export class Crew {
     });
   }
 
-  #end(agent: Agent, verdict: Verdict): void {
+  #end(agent: Agent, ending: FinalEnding): void {
     const { ports, run, terms, board, journal } = this.#context;
     const { record } = agent;
-    const outcome = outcomeOf(verdict, record.row);
-    const row = { ...record.row, state: endingState(verdict), endedAt: Date.now() };
+    const outcome = outcomeOf(ending, record.row);
+    const row = { ...record.row, state: endingState(ending), endedAt: Date.now() };
     journal.end(record);
     // Commit first: a result that the user has seen must survive a crash.
     try {

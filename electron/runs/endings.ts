@@ -4,30 +4,32 @@ import type { AgentEnding } from '../agents/contract.ts';
 import type { Outcome } from '../store/calls.ts';
 
 /** How an agent ended for good. */
-export type Verdict = Exclude<AgentEnding, { status: 'suspended' }> | { status: 'stopped'; why: string };
+export type FinalEnding = Exclude<AgentEnding, { status: 'suspended' }> | { status: 'stopped'; why: string };
 
-export const STOPPED_BY_USER: Verdict = { status: 'stopped', why: 'Stopped by you' };
-export const SKIPPED: Verdict = { status: 'stopped', why: 'Skipped by you, with the rest of its phase' };
+export const STOPPED_BY_USER: FinalEnding = { status: 'stopped', why: 'Stopped by you' };
+export const SKIPPED: FinalEnding = { status: 'stopped', why: 'Skipped by you, with the rest of its phase' };
+/** The state of an agent that a stopped run leaves unfinished. Its record stays open. */
+export const RUN_STOPPED: AgentState = { status: 'stopped', why: 'You stopped the run' };
 export const RESTARTED = 'Restarted by you';
 
 const MAX_MESSAGE_LENGTH = 2000;
 
-export function endingState(verdict: Verdict): AgentState {
-  switch (verdict.status) {
+export function endingState(ending: FinalEnding): AgentState {
+  switch (ending.status) {
     case 'done': {
-      const flag = verdict.flag === undefined ? {} : { flag: verdict.flag };
-      return { status: 'done', summary: firstLine(answerText(verdict.json)), reused: false, ...flag };
+      const flag = ending.flag === undefined ? {} : { flag: ending.flag };
+      return { status: 'done', summary: firstLine(answerText(ending.json)), reused: false, ...flag };
     }
     case 'failed':
-      return { status: 'failed', message: verdict.message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed() };
+      return { status: 'failed', message: ending.message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed() };
     case 'stopped':
-      return verdict;
+      return ending;
   }
 }
 
-export function outcomeOf(verdict: Verdict, { usage: { outputTokens } }: AgentRow): Outcome {
-  if (verdict.status === 'failed' && verdict.throws) return { error: verdict.message, outputTokens };
-  return { json: ('json' in verdict && verdict.json) || 'null', outputTokens };
+export function outcomeOf(ending: FinalEnding, { usage: { outputTokens } }: AgentRow): Outcome {
+  if (ending.status === 'failed' && ending.throws) return { error: ending.message, outputTokens };
+  return { json: ('json' in ending && ending.json) || 'null', outputTokens };
 }
 
 /** Text as it is, and anything else as its JSON. */

@@ -1,11 +1,11 @@
 import { countOf } from '../../shared/format.ts';
-import { totalTokens, type Usage } from '../../shared/usage.ts';
-
-export type Tokens = Pick<Usage, 'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cacheWriteTokens'>;
+import { type TokenCounts, totalTokens, type Usage } from '../../shared/usage.ts';
+import type { Price } from '../models/catalog.ts';
+import { CHARACTERS_PER_TOKEN } from '../models/request-shape.ts';
 
 export interface Yardstick {
-  low: Tokens;
-  high: Tokens;
+  low: TokenCounts;
+  high: TokenCounts;
   basis: string;
 }
 
@@ -25,16 +25,14 @@ export function yardstickFrom(past: Usage[]): Yardstick {
   return { low, high, basis: `From ${countOf(sorted.length, 'past agent')} in this project.` };
 }
 
-/** No agent uses less than its own prompt, at about four characters a token. */
-export function withPrompt(tokens: Tokens, prompt: string): Tokens {
-  const missing = prompt.length / 4 - tokens.inputTokens - tokens.cacheReadTokens - tokens.cacheWriteTokens;
+/** No agent uses less than its own prompt. */
+export function withPrompt(tokens: TokenCounts, prompt: string): TokenCounts {
+  const missing =
+    prompt.length / CHARACTERS_PER_TOKEN - tokens.inputTokens - tokens.cacheReadTokens - tokens.cacheWriteTokens;
   return missing > 0 ? { ...tokens, cacheWriteTokens: tokens.cacheWriteTokens + missing } : tokens;
 }
 
-export const sizeOf = (tokens: Tokens) =>
-  tokens.inputTokens + tokens.outputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens;
-
-export function usdOf(tokens: Tokens, price: Record<'input' | 'output' | 'cacheRead' | 'cacheWrite', number>): number {
+export function usdOf(tokens: TokenCounts, price: Price): number {
   const fresh = tokens.inputTokens * price.input + tokens.outputTokens * price.output;
   return (fresh + tokens.cacheReadTokens * price.cacheRead + tokens.cacheWriteTokens * price.cacheWrite) / 1e6;
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Forecast, PhaseForecast } from '../../shared/protocol/launch.ts';
+import { totalTokens } from '../../shared/usage.ts';
 import { anthropicListPrice } from '../models/prices.ts';
 import { type Casting, createCasting, phaseOf } from './casting.ts';
 import type { LaunchPlan } from './contract.ts';
-import { sizeOf, usdOf, withPrompt, type Yardstick, yardstickFrom } from './estimate.ts';
+import { usdOf, withPrompt, type Yardstick, yardstickFrom } from './estimate.ts';
 import { Journal } from './journal.ts';
 import { isLarge } from './large-run.ts';
 import type { AgentRequest } from './playback.ts';
@@ -141,7 +142,7 @@ function price(ports: RunPorts, plan: LaunchPlan, casting: Casting, phases: Phas
       ] as const) {
         for (const { prompt } of served) {
           const used = withPrompt(yardstick[end], prompt);
-          tokens[end] += Math.round(sizeOf(used) * times);
+          tokens[end] += Math.round(totalTokens(used) * times);
           usd[end] += rates ? usdOf(used, rates) * times : 0;
         }
       }

@@ -1,10 +1,10 @@
 import { Problem } from '../../shared/problem.ts';
 import type { RunRow } from '../../shared/protocol/run.ts';
-import { MAX_ATTEMPTS } from '../agents/attempts.ts';
 import type { Control } from '../store/runs.ts';
-import { endingState, outcomeOf, RESTARTED, STOPPED_BY_USER } from './endings.ts';
+import { countLoss } from './agent-row.ts';
+import { endingState, outcomeOf, RESTARTED, RUN_STOPPED, STOPPED_BY_USER } from './endings.ts';
 import type { RunPorts } from './ports.ts';
-import { Tally } from './tally.ts';
+import { recount } from './tally.ts';
 
 export const agentIsOver = () =>
   new Problem('finished', 'That agent has already finished. To run it again, relaunch the run and force it.');
@@ -26,9 +26,9 @@ export function controlStoredRun(ports: RunPorts, runId: string, control: Contro
     for (const agent of chosen) {
       if (control.action === 'restartAgent' && agent.row.startedAt !== null) {
         transcripts.abandon(runId, agent.id, RESTARTED);
-        agent.row.attempt = Math.min(agent.lostAttempts.push('restarted') + 1, MAX_ATTEMPTS);
+        countLoss(agent, 'restarted');
       }
-      if (control.action === 'stop') agent.row.state = { status: 'stopped', why: 'You stopped the run' };
+      if (control.action === 'stop') agent.row.state = RUN_STOPPED;
       if (control.action !== 'stopAgent') calls.save(runId, agent);
       else {
         agent.ended = calls.history(runId).counter + 1;
@@ -37,14 +37,11 @@ export function controlStoredRun(ports: RunPorts, runId: string, control: Contro
       }
     }
 
-    const tally = new Tally(run.phases);
-    for (const { row } of agents) tally.add(row);
     const stopped = { status: 'stopped', pause: null, projectedUsd: null, endedAt: Date.now() } as const;
     const next: RunRow = {
       ...run,
       ...(control.action === 'stop' && stopped),
-      counts: tally.counts,
-      phases: tally.rows(),
+      ...recount(run, agents),
     };
     runs.save(next, null);
     publish(`run ${runId}`, () => ({ type: 'run.updated', run: next }));

@@ -9,6 +9,7 @@ import { Board } from './board.ts';
 import { createCasting } from './casting.ts';
 import { mayIsolate, openPlanSandbox } from './children.ts';
 import { Crew } from './crew.ts';
+import { RUN_STOPPED } from './endings.ts';
 import { Journal } from './journal.ts';
 import { type Call, Playback, type TakenStep } from './playback.ts';
 import type { RunPorts } from './ports.ts';
@@ -16,6 +17,7 @@ import { rehearsalStop } from './rehearsal.ts';
 import { writeResultFile } from './run-files.ts';
 import { inSlices } from './slices.ts';
 import type { Terms } from './terms.ts';
+import { Timers } from './timers.ts';
 
 /** How often the pane's state is stored, and other processes' controls are read. */
 const TICK_MS = 250;
@@ -25,7 +27,7 @@ type Ending = Pick<RunRow, 'status'> & Partial<Pick<RunRow, 'pause' | 'error'>> 
 const LEFT_BEHIND = {
   completed: { status: 'stopped', why: 'The script ended without it' },
   failed: { status: 'stopped', why: 'The script failed' },
-  stopped: { status: 'stopped', why: 'You stopped the run' },
+  stopped: RUN_STOPPED,
   paused: { status: 'paused' },
   interrupted: { status: 'paused' },
   running: { status: 'paused' },
@@ -42,10 +44,10 @@ export class Launch {
   readonly #journal: Journal;
   readonly #playback: Playback;
   readonly #outcomes = new Map<Call, Outcome>();
-  readonly #timers = new Map<Call, NodeJS.Timeout | undefined>();
-  readonly #listed = new Set<number>();
+  readonly #timers = new Timers((call) => this.#guard(() => this.#endTimer(call)));
+  /** The requests of failed agents, whose errors are not listed again if the script swallows them. */
+  readonly #failedRequests = new Set<number>();
   readonly #warned = new Set<string>();
-  #unstartedTimers: Call[] = [];
   #pause: Pause | undefined;
   #ending: Ending | undefined;
 
@@ -88,7 +90,7 @@ export class Launch {
     if ((this.#pause && !refreshes) || this.#ending) return;
     this.#pause = pause;
     // A timer that fired during a pause would make the script give up on agents that are only waiting.
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.#timers.stop();
     this.board.update({ pending: 'pausing', pause });
     this.crew.signal('hold');
     this.#pauseIfQuiet();
@@ -136,10 +138,7 @@ export class Launch {
 
   async #onStep({ calls, notes, cleared }: TakenStep): Promise<void> {
     for (const note of notes) this.#note(note);
-    for (const call of cleared) {
-      clearTimeout(this.#timers.get(call));
-      this.#timers.delete(call);
-    }
+    for (const call of cleared) this.#timers.clear(call);
     this.crew.noteHeads(calls);
     await inSlices(calls, (slice) => {
       this.#ports.commit(() => slice.forEach((call) => this.#enlist(call)));
@@ -155,8 +154,7 @@ export class Launch {
       // For a claimed record too, since a full disk may have taken the record and refused its prompt.
       if (!replayed) calls.savePrompt(this.#run.id, record.id, request.prompt, JSON.stringify(request.options));
     } else if (!replayed) {
-      this.#timers.set(call, undefined);
-      this.#unstartedTimers.push(call);
+      this.#timers.add(call, this.#run.rehearsal ? 0 : request.delayMs);
     }
     calls.save(this.#run.id, record);
   }
@@ -166,7 +164,7 @@ export class Launch {
       this.board.tally.phase(note.title);
       this.board.update({});
     } else if (note.kind === 'log') this.board.log(note.level, note.text);
-    else if (!this.#listed.has(note.requestId ?? -1)) this.board.noteSwallowed(note.label, note.message);
+    else if (!this.#failedRequests.has(note.requestId ?? -1)) this.board.noteSwallowed(note.label, note.message);
   }
 
   #warn<Text extends string | undefined>(text: Text): Text {
@@ -183,17 +181,12 @@ export class Launch {
 
   #advance(): void {
     this.crew.fill();
-    if (!this.#mayStart()) return this.#pauseIfQuiet();
-    for (const call of this.#unstartedTimers.splice(0)) {
-      if (!this.#timers.has(call) || call.request.kind !== 'timer') continue;
-      const fire = () => this.#guard(() => this.#fire(call));
-      this.#timers.set(call, setTimeout(fire, this.#run.rehearsal ? 0 : Math.min(call.request.delayMs, 2 ** 31 - 1)));
-    }
+    if (this.#mayStart()) this.#timers.start();
+    else this.#pauseIfQuiet();
   }
 
-  #fire(call: Call): void {
+  #endTimer(call: Call): void {
     const outcome = { outputTokens: 0 };
-    this.#timers.delete(call);
     this.#journal.end(call.record);
     this.#ports.calls.end(this.#run.id, call.record, outcome);
     this.#deliver(call, outcome);
@@ -207,8 +200,7 @@ export class Launch {
   #takeOutcome(call: Call): Outcome {
     const outcome = this.#outcomes.get(call) ?? this.#ports.calls.outcome(this.#run.id, call.record.ended ?? 0);
     this.#outcomes.delete(call);
-    // A failed agent is listed as one, so its error is not listed again if the script swallows it.
-    if (outcome.error !== undefined) this.#listed.add(call.request.id);
+    if (outcome.error !== undefined) this.#failedRequests.add(call.request.id);
     return outcome;
   }
 
@@ -238,7 +230,7 @@ export class Launch {
   #end(ending: Ending): void {
     if (this.#ending) return;
     this.#ending = ending;
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.#timers.stop();
     this.crew.signal('abort');
     void this.#playback.halt();
   }

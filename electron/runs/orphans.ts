@@ -1,6 +1,6 @@
 import type { RunRow } from '../../shared/protocol/run.ts';
 import type { RunPorts } from './ports.ts';
-import { Tally } from './tally.ts';
+import { recount } from './tally.ts';
 
 /** Marks as interrupted each running run whose process is gone, and gives those runs. */
 export function interruptOrphans(ports: RunPorts, isLiveHere: (runId: string) => boolean): RunRow[] {
@@ -18,15 +18,12 @@ export function interruptOrphans(ports: RunPorts, isLiveHere: (runId: string) =>
 
 /** The summary is stored a little behind the agents' endings, so it is counted afresh from them. */
 function interrupt({ runs, calls, models }: RunPorts, run: RunRow): RunRow {
-  const tally = new Tally(run.phases);
   const agents = calls.agentsOf(run.id, run.launch);
-  for (const agent of agents) {
-    if (agent.ended === null) {
-      agent.row.state = { status: 'paused' };
-      calls.save(run.id, agent);
-    }
-    tally.add(agent.row);
+  for (const agent of agents.filter(({ ended }) => ended === null)) {
+    agent.row.state = { status: 'paused' };
+    calls.save(run.id, agent);
   }
+  const { counts, phases } = recount(run, agents);
   const interrupted: RunRow = {
     ...run,
     status: 'interrupted',
@@ -36,9 +33,9 @@ function interrupt({ runs, calls, models }: RunPorts, run: RunRow): RunRow {
     runningSince: null,
     waitingUntil: null,
     projectedUsd: null,
-    counts: tally.counts,
-    failureCount: run.failureCount - run.counts.failed + tally.counts.failed,
-    phases: tally.rows(),
+    counts,
+    failureCount: run.failureCount - run.counts.failed + counts.failed,
+    phases,
     usage: models.ledger.ofRun(run.id),
   };
   runs.save(interrupted, null);

@@ -29,7 +29,8 @@ export interface PlaybackHost {
   onIdle(): void;
 }
 
-const MAX_TIMERS = 100_000;
+/** Over a whole launch. The sandbox limits how many wait at once. */
+const MAX_TIMERS_SET = 100_000;
 
 /** Steps a script, giving it the endings of its calls one at a time, in the order in which they happened. */
 export class Playback {
@@ -70,7 +71,7 @@ export class Playback {
       this.#scriptEnded = step.ending !== undefined;
       await this.#take(step, causedBy);
       if (step.ending) return step.ending;
-      if (this.#timerCount > MAX_TIMERS) {
+      if (this.#timerCount > MAX_TIMERS_SET) {
         return { status: 'failed', error: { message: 'The script set more than 100,000 timers, which is the limit.' } };
       }
       const next = await this.#next();
@@ -129,7 +130,7 @@ export class Playback {
     const cleared = step.requests.flatMap(
       ({ kind, id }) => (kind === 'timerCleared' && this.#takeTimer(id)?.call) || [],
     );
-    // A refusal's delivery may lead to more saved endings.
+    // Set before the calls are stored, so that the first may start meanwhile. A refusal may yet lead to saved endings.
     this.#replaying = this.#saved.length > 0 || (this.#replaying && this.#refusals.length > 0);
     await this.#host.onStep({ calls, notes: step.notes, cleared });
   }

@@ -17,10 +17,6 @@ export class Slots<Item> {
     return this.#active.size > 0;
   }
 
-  get waiting(): number {
-    return this.#queue.size;
-  }
-
   add(item: Item): void {
     this.#queue.add(item);
   }

@@ -1,5 +1,5 @@
 import type { AgentRow, AgentState } from '../../shared/protocol/agent.ts';
-import type { AgentCounts, PhaseRow } from '../../shared/protocol/run.ts';
+import type { AgentCounts, PhaseRow, RunRow } from '../../shared/protocol/run.ts';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '../../shared/usage.ts';
 
 export const noCounts = (): AgentCounts => ({
@@ -122,4 +122,11 @@ export class Tally {
     }
     if (['done', 'failed', 'stopped'].includes(row.state.status)) phase.settledUsd += change * row.usage.costUsd;
   }
+}
+
+/** For a run that is not live, and so has no tally. */
+export function recount(run: RunRow, agents: { row: AgentRow }[]): Pick<RunRow, 'counts' | 'phases'> {
+  const tally = new Tally(run.phases);
+  for (const { row } of agents) tally.add(row);
+  return { counts: tally.counts, phases: tally.rows() };
 }

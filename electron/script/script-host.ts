@@ -1,7 +1,7 @@
 import type { ScriptError } from '../../shared/protocol/workflow.ts';
 import { displayName, readAgentOptions, timerDelayMs } from './agent-options.ts';
 import type { Delivery, ScriptEnding, ScriptRequest, Step, WorkflowRef } from './contract.ts';
-import { reworded } from './engine-wording.ts';
+import { reworded } from './error-wording.ts';
 import { placeIn } from './guest-source.ts';
 import type { HostCall } from './guest/bridge.ts';
 import { jsonFault } from './json-fault.ts';
@@ -19,7 +19,7 @@ import {
 } from './limits.ts';
 import { callNative } from './native-methods.ts';
 import { cut, StepNotes } from './step-notes.ts';
-import type { Launch, Load } from './worker-messages.ts';
+import type { ScriptLaunch, Load } from './worker-messages.ts';
 
 /** Answers a script's calls and holds it to the run's limits. Nothing that comes from the script is trusted. */
 export class ScriptHost {
@@ -29,7 +29,7 @@ export class ScriptHost {
   /** What has been compiled, by file name. */
   readonly sources = new Map<string, string>();
 
-  readonly #launch: Launch;
+  readonly #launch: ScriptLaunch;
   readonly #notes = new StepNotes();
   readonly #agents = new Set<number>();
   readonly #timers = new Set<number>();
@@ -39,7 +39,7 @@ export class ScriptHost {
   #spentTokens = 0;
   #stepPromptBytes = 0;
 
-  constructor(launch: Launch) {
+  constructor(launch: ScriptLaunch) {
     this.#launch = launch;
   }
 

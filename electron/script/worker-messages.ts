@@ -1,6 +1,6 @@
 import type { Delivery, Step, WorkflowRef } from './contract.ts';
 
-export interface Launch {
+export interface ScriptLaunch {
   body: string;
   argsJson: string | undefined;
   budgetTokens: number | null;
@@ -15,7 +15,7 @@ export interface Load {
 export type Loaded = { id: number; body: string } | { id: number; error: string };
 
 export type ToWorker =
-  | { kind: 'start'; launch: Launch }
+  | { kind: 'start'; launch: ScriptLaunch }
   | { kind: 'deliver'; delivery: Delivery }
   | { kind: 'loaded'; loaded: Loaded };
 
