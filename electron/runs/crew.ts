@@ -107,7 +107,9 @@ export class Crew {
   }
 
   signal(which: 'hold' | 'abort'): void {
-    for (const agent of this.#unfinished.values()) agent[which]?.abort();
+    // One reason for all, since each would capture a stack.
+    const { reason } = AbortSignal.abort();
+    for (const agent of this.#unfinished.values()) agent[which]?.abort(reason);
   }
 
   /** Gives up the agents that the launch leaves unfinished. Their records stay open. */

@@ -8,7 +8,7 @@ import type { FromWorker, Load, Loaded, ToWorker } from './worker-messages.ts';
 /** worker.ts beside the source, worker.js beside the bundle. */
 const WORKER_FILE = path.join(import.meta.dirname, `worker${path.extname(import.meta.filename)}`);
 /** The thread's stack must outlast QuickJS's own, so that deep recursion is an error in the script and not a crash. */
-const RESOURCE_LIMITS = { stackSizeMb: 32, maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 8 };
+const RESOURCE_LIMITS = { stackSizeMb: 32, maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 2 };
 
 let spare: Worker | undefined;
 
