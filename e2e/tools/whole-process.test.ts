@@ -34,3 +34,15 @@ test.each([true, false])(
     await expect.poll(left, { timeout: 30_000 }).toEqual(['seen']);
   },
 );
+
+test('a command that kills Fanout as its first act ends too', async () => {
+  const space = await createWorkspace();
+  onTestFinished(space.close);
+  space.write(path.join(space.home, 'settings.json'), JSON.stringify({ sandbox: false }));
+  const sleeper = `sleep 60.${randomInt(1e9)}`;
+  const run = space.launch(['run', space.write('one.js', SCRIPT), '--permission-mode', 'bypassPermissions']);
+  const command = `kill -9 ${run.child.pid}; ${sleeper}`;
+  space.model.reply = () => ({ tools: [{ name: 'Bash', input: { command } }] });
+  expect((await run.ended).code).toBeNull();
+  await expect.poll(processes, { timeout: 30_000 }).not.toContain(sleeper);
+});

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { z } from 'zod';
 import { messageOf } from '../../shared/problem.ts';
 import type { Settings } from '../config/settings-shape.ts';
-import { ifKilled } from '../system/if-killed.ts';
-import { killMarked, newMark } from '../system/process-mark.ts';
+import { startWatched } from '../system/if-killed.ts';
+import { killMarked } from '../system/process-mark.ts';
 import { endProcessGroup } from '../system/process-tree.ts';
 import type { ToolUse } from './contract.ts';
 import type { Policy } from './policy.ts';
@@ -80,14 +80,14 @@ function matches(matcher: string, tool: string): boolean {
 
 async function execute(hook: Hook, event: { cwd: string }, env: Record<string, string>, signal: AbortSignal) {
   signal.throwIfAborted();
-  const mark = newMark();
-  const child = spawn('bash', ['--norc', '-c', hook.command], {
-    cwd: event.cwd,
-    env: { ...env, [mark]: '1' },
-    detached: true,
-    windowsHide: true,
-  });
-  const revoke = ifKilled({ pids: child.pid === undefined ? [] : [-child.pid], mark });
+  const { child, mark, revoke } = startWatched((marked) =>
+    spawn('bash', ['--norc', '-c', hook.command], {
+      cwd: event.cwd,
+      env: { ...env, ...marked },
+      detached: true,
+      windowsHide: true,
+    }),
+  );
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text: string) => {

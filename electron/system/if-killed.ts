@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { killMarkedScript } from './process-mark.ts';
+import { killMarkedScript, newMark } from './process-mark.ts';
 import { shellQuote } from './shell-quote.ts';
 
 interface Leftovers {
@@ -29,6 +29,21 @@ export function ifKilled(leftovers: Leftovers): () => void {
   return () => {
     if (pending.delete(leftovers)) update();
   };
+}
+
+/** Starts a process group that ends if Fanout is killed. Its mark is made known first, so that it is never unwatched. */
+export function startWatched<Child extends ChildProcess>(start: (markVariable: Record<string, string>) => Child) {
+  const leftovers = { mark: newMark(), pids: [] as number[] };
+  const revoke = ifKilled(leftovers);
+  try {
+    const child = start({ [leftovers.mark]: '1' });
+    if (child.pid !== undefined) leftovers.pids.push(-child.pid);
+    update();
+    return { child, mark: leftovers.mark, revoke };
+  } catch (error) {
+    revoke();
+    throw error;
+  }
 }
 
 /** Redefines the shell function that the watcher runs as it exits. */

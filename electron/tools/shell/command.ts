@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { ifKilled } from '../../system/if-killed.ts';
-import { killMarked, newMark } from '../../system/process-mark.ts';
+import { startWatched } from '../../system/if-killed.ts';
+import { killMarked } from '../../system/process-mark.ts';
 import { killTree, signalProcess } from '../../system/process-tree.ts';
 import { createOutput } from '../output.ts';
 
@@ -30,16 +30,16 @@ export async function runCommand(command: Command): Promise<CommandResult> {
   const { script, cwd, env, timeoutMs, signal, isContained } = command;
   signal.throwIfAborted();
   const detached = process.platform !== 'win32';
-  const mark = newMark();
-  const child = spawn('bash', ['-c', script], {
-    cwd,
-    env: { ...env, [mark]: '1' },
-    detached,
-    windowsHide: true,
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+  const { child, mark, revoke } = startWatched((marked) =>
+    spawn('bash', ['-c', script], {
+      cwd,
+      env: { ...env, ...marked },
+      detached,
+      windowsHide: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    }),
+  );
   const { pid } = child;
-  const revoke = ifKilled({ pids: pid === undefined ? [] : [-pid], mark });
   const streams = [child.stdout, child.stderr];
   const output = createOutput();
   for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => output.add(text));
