@@ -51,6 +51,12 @@ test('50 agents edit 50 files under one approval, and one edit is reverted', asy
   await button('Revert item-7').click();
   await expect(pane).toContainText('1 reverted');
   for (let item = 1; item <= 50; item++) expect(read(item)).toBe(item === 7 ? OLD : NEW);
+
+  // The second press comes while the first is still at work.
+  await button(/^Revert item-[12]$/).evaluateAll(async (buttons) => {
+    for (const each of buttons) await Promise.resolve(each.click());
+  });
+  await expect(pane).toContainText('3 reverted');
 });
 
 test('Deny tells the agent why, and leaves the file alone', async ({ fanout }) => {
@@ -93,7 +99,7 @@ test('deleting a run asks again about unapplied changes, and then removes its wo
   expect(copies()).toHaveLength(2);
   await dialog.getByRole('button', { name: 'Drop changes and delete' }).click();
   await expect(pane).toContainText('No runs yet');
-  expect(copies()).toEqual([]);
+  await expect.poll(copies).toEqual([]);
   expect(read(1)).toBe(OLD);
 });
 

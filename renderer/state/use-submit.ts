@@ -11,13 +11,24 @@ export function useSubmit() {
     isShown.current = true;
     return () => void (isShown.current = false);
   }, []);
-  function submit(work: () => Promise<unknown>): void {
-    if (busy) return;
+  const last = useRef<Promise<unknown>>(Promise.resolve());
+  function perform(work: () => Promise<unknown>): Promise<unknown> {
     setBusy(true);
     setError(null);
-    work()
+    return work()
       .catch((cause: unknown) => (isShown.current ? setError(messageOf(cause)) : showToast(messageOf(cause), 'error')))
       .finally(() => setBusy(false));
   }
-  return { busy, error, submit };
+  return {
+    busy,
+    error,
+    /** For a form's one action: pressing it again meanwhile does nothing. */
+    submit: (work: () => Promise<unknown>): void => {
+      if (!busy) last.current = perform(work);
+    },
+    /** For separate actions, none of which may be lost: each waits for the one before. */
+    enqueue: (work: () => Promise<unknown>): void => {
+      last.current = last.current.then(() => perform(work));
+    },
+  };
 }

@@ -94,9 +94,9 @@ function Control({ id, row, save }: ControlProps) {
 
 export function SettingLine({ row }: { row: SettingRow }) {
   const id = useId();
-  const { error, submit } = useSubmit();
+  const { error, enqueue } = useSubmit();
   const save: ControlProps['save'] = (value) =>
-    submit(async () => useConfig.setState({ settings: await call('setting.set', { key: row.key, value: value() }) }));
+    enqueue(async () => useConfig.setState({ settings: await call('setting.set', { key: row.key, value: value() }) }));
   const controls = (
     <>
       {row.source.split(', ').includes('Fanout') && !row.locked && (

@@ -90,11 +90,11 @@ const CONSEQUENCES = {
 
 /** Applies, drops and reverts. Dropping, and reverting in bulk, are asked about first. */
 function useSteps(runId: string) {
-  const { error, submit } = useSubmit();
+  const { error, enqueue } = useSubmit();
   const [conflicts, setConflicts] = useState<ChangeOutcome['conflicts']>([]);
   const [asking, setAsking] = useState<Step | null>(null);
   function perform({ action, changes }: Step): void {
-    submit(async () => {
+    enqueue(async () => {
       const result = await call(`change.${action}`, { runId, ids: changes.map(({ id }) => id) });
       setConflicts(result?.conflicts ?? []);
       reloadChanges();
