@@ -46,12 +46,12 @@ export async function playScript(source: string, options: PlayOptions = {}) {
   const notes: ScriptNote[] = [];
   let waiting: ScriptRequest[] = [];
   try {
-    for (let step = await sandbox.start(); ;) {
-      notes.push(...step.notes);
-      agents.push(...step.requests.filter((request) => request.kind === 'agent'));
-      waiting = [...waiting, ...step.requests].filter(({ id }) => !step.cancelled.includes(id));
-      if (step.ending) {
-        const { ending } = step;
+    for (let tick = await sandbox.start(); ;) {
+      notes.push(...tick.notes);
+      agents.push(...tick.requests.filter((request) => request.kind === 'agent'));
+      waiting = [...waiting, ...tick.requests].filter(({ id }) => !tick.cancelled.includes(id));
+      if (tick.ending) {
+        const { ending } = tick;
         const result = ending.status === 'returned' && ending.json ? JSON.parse(ending.json) : undefined;
         const logs = notes.flatMap((note) => (note.kind === 'log' ? [note.text] : []));
         const swallowed = notes.filter((note) => note.kind === 'swallowed');
@@ -59,7 +59,7 @@ export async function playScript(source: string, options: PlayOptions = {}) {
       }
       const [request] = waiting.splice(options.next?.(waiting) ?? 0, 1);
       if (!request) throw new Error('The script neither ended nor waits on anything.');
-      step = await sandbox.deliver(deliveryFor(request, options));
+      tick = await sandbox.deliver(deliveryFor(request, options));
     }
   } finally {
     await sandbox.close();

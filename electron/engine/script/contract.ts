@@ -46,10 +46,10 @@ export type ScriptEnding =
   | { status: 'returned'; json?: string; raceLosers?: number[] }
   | { status: 'failed'; error: ScriptError };
 
-/** All that the script did from one delivery until it could do no more. */
-export interface ScriptStep {
+/** One turn of the script's event loop: all that it did from one delivery until it could do no more. */
+export interface ScriptTick {
   requests: ScriptRequest[];
-  /** The ids of earlier steps' requests that the script no longer waits on, as after `clearTimeout`. */
+  /** The ids of earlier ticks' requests that the script no longer waits on, as after `clearTimeout`. */
   cancelled: number[];
   notes: ScriptNote[];
   ending?: ScriptEnding;
@@ -71,20 +71,20 @@ export interface SandboxOptions {
   budgetTokens: number | null;
   maxAgents: number;
   clock: Clock;
-  /** How long one step may take; 30 s unless given. */
+  /** How long one tick may take; 30 s unless given. */
   computeLimitMs?: number;
   /** Finds what `workflow()` names. A throw reaches the script, catchably. */
   loadWorkflow(ref: WorkflowRef): ParsedScript;
 }
 
 /**
- * A script advances only in steps, so whatever a step asks for was caused by that step's delivery. Steps never
+ * A script advances only in ticks, so whatever a tick asks for was caused by that tick's delivery. Ticks never
  * reject: a broken limit, a crash of the worker, `close()`, or waiting on nothing is a `failed` ending.
  */
 export interface Sandbox {
-  start(): Promise<ScriptStep>;
-  /** One at a time: await each step before the next delivery. */
-  deliver(delivery: Delivery): Promise<ScriptStep>;
+  start(): Promise<ScriptTick>;
+  /** One at a time: await each tick before the next delivery. */
+  deliver(delivery: Delivery): Promise<ScriptTick>;
   /** The processor time that this sandbox alone has used, or 0 once it has ended. */
   cpuMs(): Promise<number>;
   close(): Promise<void>;

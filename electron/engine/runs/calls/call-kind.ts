@@ -60,7 +60,7 @@ export type RelaunchAction = 'keep' | 'discard' | 'runAgain' | 'useRetry';
 
 /** Carries out one launch's calls of one kind. */
 export interface Executor<Request = ScriptRequest> {
-  /** Sees each of a step's calls before any of them starts. */
+  /** Sees each of a tick's calls before any of them starts. */
   prepare?(call: Call<Request>): void;
   /** Gives a call its row, even a replayed one. The record is saved straight after, in the same commit. */
   show?(call: Call<Request>): void;

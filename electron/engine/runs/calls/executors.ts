@@ -28,7 +28,7 @@ export class Executors {
     return this.#all.some(({ running }) => running?.size);
   }
 
-  /** Commits one step's calls, and starts those that may start. */
+  /** Commits one tick's calls, and starts those that may start. */
   async take(calls: Call[], cancelled: Call[]): Promise<void> {
     const { ports, run } = this.#context;
     for (const call of cancelled) (this.#standIns ?? this.#of(call)).cancel?.(call);

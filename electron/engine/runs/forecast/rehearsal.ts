@@ -16,7 +16,7 @@ import { ScriptDriver } from '../replay/script-driver.ts';
 import type { ModelResolver } from '../scheduling/model-resolver.ts';
 import pLimit from 'p-limit';
 
-/** The script's first step has a limit of its own, since it also pays for starting the sandbox. */
+/** The script's first tick has a limit of its own, since it also pays for starting the sandbox. */
 const START_LIMIT_MS = 2000;
 /** Taking in real files is honest work, which must not count as a script that never ends. */
 const MS_PER_STEP_CALL = 0.5;
@@ -35,7 +35,7 @@ export interface Rehearsal extends Partial<Pick<StandInSetting, 'saysYes' | 'lis
   /** The run whose next launch this is, if it isn't a first launch. The rehearsal changes `history`, but stores nothing. */
   from?: { run: RunRow; history: ReturnType<CallStore['history']> };
   listLength?: number;
-  /** How much processor time the script may use after its first step. */
+  /** How much processor time the script may use after its first tick. */
   limitMs: number;
   /** Sees each agent's saved outcome or stand-in, and gives the outcome to deliver. */
   answer?(call: AgentCall, usual: CallResult): CallResult;
@@ -83,8 +83,8 @@ export async function rehearse(ports: RunPorts, rehearsal: Rehearsal): Promise<R
   const driver = new ScriptDriver(sandbox, journal, {
     resolver,
     onRefused: (error) => seen.warnings.push(error),
-    onStep({ calls, cancelled, notes }) {
-      limit.noteStep(calls.filter(isStepCall).length);
+    onTick({ calls, cancelled, notes }) {
+      limit.noteTick(calls.filter(isStepCall).length);
       for (const note of notes) if (note.kind === 'log' && note.level === 'warning') seen.warnings.push(note.text);
       for (const call of cancelled) standIns.cancel(call);
       for (const call of calls) {
@@ -116,9 +116,9 @@ function limitCpu(clock: Clock, sandbox: Sandbox, limitMs: number, onSpent: () =
     if (hasStarted) allowedMs ??= usedMs + limitMs;
     if (usedMs > (allowedMs ?? START_LIMIT_MS) + stepsMs) onSpent();
   }
-  function noteStep(stepCalls: number): void {
+  function noteTick(stepCalls: number): void {
     hasStarted = true;
     stepsMs += stepCalls * MS_PER_STEP_CALL;
   }
-  return { noteStep, stop: every(clock, LIMIT_CHECK_MS, () => void check()) };
+  return { noteTick, stop: every(clock, LIMIT_CHECK_MS, () => void check()) };
 }

@@ -89,7 +89,7 @@ export class Launch {
     this.#driver = new ScriptDriver(openPlanSandbox(runConfig.plan, project, ports.clock), journal, {
       resolver,
       onRefused: (error) => this.#warn(error),
-      onStep: ({ calls, cancelled, notes }) => {
+      onTick: ({ calls, cancelled, notes }) => {
         for (const note of notes) this.#note(note);
         this.#pilot?.take(calls);
         return this.executors.take(calls, cancelled);

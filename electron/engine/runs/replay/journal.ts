@@ -45,7 +45,7 @@ export class Journal {
     this.#writers = history.records.filter((record) => record.effects);
   }
 
-  /** Gives the function that claims or creates a record for each of one step's calls, which have `keys`. */
+  /** Gives the function that claims or creates a record for each of one tick's calls, which have `keys`. */
   claimsFor(keys: ReadonlySet<string>, causedBy: number): (key: string, kind: StoredCall['kind']) => StoredCall {
     let skippedWriteAt: number | undefined;
     const after = () => (skippedWriteAt ??= this.#lastSkippedWrite(keys));

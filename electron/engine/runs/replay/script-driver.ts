@@ -1,4 +1,4 @@
-import type { Delivery, Sandbox, ScriptEnding, ScriptNote, ScriptStep } from '../../script/contract.ts';
+import type { Delivery, Sandbox, ScriptEnding, ScriptNote, ScriptTick } from '../../script/contract.ts';
 import type { ScriptRequest } from '../../script/sandbox/requests/kinds.ts';
 import type { CallResult } from '../../store/calls.ts';
 import type { Call, CallKind } from '../calls/call-kind.ts';
@@ -11,7 +11,7 @@ export interface ScriptDriverHost {
   resolver: ModelResolver;
   /** A request was answered with this error, and never became a call. */
   onRefused(error: string): void;
-  onStep(step: { calls: Call[]; cancelled: Call[]; notes: ScriptNote[] }): void | Promise<void>;
+  onTick(tick: { calls: Call[]; cancelled: Call[]; notes: ScriptNote[] }): void | Promise<void>;
   savedOutcome(call: Call): CallResult;
   /** No saved ending waits any longer, so live work may start. */
   onCaughtUp?(): void;
@@ -25,7 +25,7 @@ interface NextDelivery {
   causedBy: number;
 }
 
-/** Steps a script, giving it the endings of its calls one at a time, in the order in which they happened. */
+/** Drives a script, giving it the endings of its calls one at a time, in the order in which they happened. */
 export class ScriptDriver {
   readonly #sandbox: Sandbox;
   readonly #journal: Journal;
@@ -62,15 +62,15 @@ export class ScriptDriver {
 
   /** Resolves with the script's ending, or with nothing once halted. */
   async play(): Promise<ScriptEnding | undefined> {
-    let [step, causedBy] = [await this.#sandbox.start(), 0];
+    let [tick, causedBy] = [await this.#sandbox.start(), 0];
     while (!this.#halted) {
-      this.#scriptEnded = step.ending !== undefined;
-      await this.#take(step, causedBy);
-      if (step.ending) return step.ending;
+      this.#scriptEnded = tick.ending !== undefined;
+      await this.#take(tick, causedBy);
+      if (tick.ending) return tick.ending;
       for (const [{ limit }, count] of this.#callCounts)
         if (limit && count > limit.calls) return { status: 'failed', error: { message: limit.message } };
       const next = await this.#next();
-      if (next) [step, causedBy] = [await this.#sandbox.deliver(next.delivery), next.causedBy];
+      if (next) [tick, causedBy] = [await this.#sandbox.deliver(next.delivery), next.causedBy];
     }
     return undefined;
   }
@@ -112,8 +112,8 @@ export class ScriptDriver {
     return accepted;
   }
 
-  async #take(step: ScriptStep, causedBy: number): Promise<void> {
-    const accepted = await this.#accept(step.requests, causedBy);
+  async #take(tick: ScriptTick, causedBy: number): Promise<void> {
+    const accepted = await this.#accept(tick.requests, causedBy);
     const claim = this.#journal.claimsFor(new Set(accepted.map(({ key }) => key)), causedBy);
     const calls = accepted.map(({ request, key }): Call => {
       const record = claim(key, request.kind);
@@ -123,13 +123,13 @@ export class ScriptDriver {
       return call;
     });
     if (calls.some((call) => call.replayed)) this.#saved.sort((a, b) => (b.record.ended ?? 0) - (a.record.ended ?? 0));
-    const cancelled = step.cancelled.flatMap((id) => this.#awaited.get(id) ?? []);
-    for (const id of step.cancelled) this.#awaited.delete(id);
-    const notes = step.notes.filter((note) => note.kind !== 'swallowed' || !this.#failed.has(note.requestId));
+    const cancelled = tick.cancelled.flatMap((id) => this.#awaited.get(id) ?? []);
+    for (const id of tick.cancelled) this.#awaited.delete(id);
+    const notes = tick.notes.filter((note) => note.kind !== 'swallowed' || !this.#failed.has(note.requestId));
     // This is set before the calls are stored, so that the first of them can start while the rest are being stored. A
     // waiting refusal keeps a replay going, since the script may react to it with calls that have saved endings.
     this.#replaying = this.#saved.length > 0 || (this.#replaying && this.#refusals.length > 0);
-    await this.#host.onStep({ calls, cancelled, notes });
+    await this.#host.onTick({ calls, cancelled, notes });
   }
 
   async #next(): Promise<NextDelivery | undefined> {

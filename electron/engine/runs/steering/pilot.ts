@@ -34,7 +34,7 @@ export class Pilot {
     return this.#held.has(id);
   }
 
-  /** Sees each step's calls, in order, before any of them starts. */
+  /** Sees each tick's calls, in order, before any of them starts. */
   take(calls: Call[]): void {
     this.#together = this.#together.filter(({ record }) => record.ended === null);
     for (const call of calls) {

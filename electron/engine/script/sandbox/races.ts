@@ -1,7 +1,7 @@
 interface Race {
   /** Set once it has ended. */
   wonBy?: 'entrant' | 'other';
-  endedInStep?: number;
+  endedInTick?: number;
 }
 
 interface Entry {
@@ -24,16 +24,16 @@ export class Races {
   /** Unfinished agents whose answers something waits on. No other can be in a race. */
   readonly #awaited = new Set<number>();
   #nextId = 1;
-  #step = 0;
+  #tick = 0;
   #deliveredEntrant = false;
-  /** The race of the agent whose answer began this step. */
+  /** The race of the agent whose answer began this tick. */
   #cause: Race | undefined;
-  /** A race of this step whose agents are yet to be called, as those of `parallel()` are. */
+  /** A race of this tick whose agents are yet to be called, as those of `parallel()` are. */
   #expecting: Race | undefined;
   #newTimeouts = 0;
 
   noteDelivery(id: number): void {
-    this.#step++;
+    this.#tick++;
     this.#deliveredEntrant = this.#entries.has(id) || this.#free.has(id);
     this.#cause = this.#entries.get(id)?.race;
     this.#expecting = undefined;
@@ -45,7 +45,7 @@ export class Races {
 
   noteRequest(id: number, inRace: 'entrant' | 'timeout'): void {
     // What follows a race's end is the script going on, and no longer one of the race's entrants.
-    const race = this.#expecting ?? (this.#cause?.endedInStep === this.#step ? undefined : this.#cause);
+    const race = this.#expecting ?? (this.#cause?.endedInTick === this.#tick ? undefined : this.#cause);
     if (inRace === 'timeout') this.#newTimeouts++;
     else if (race) this.#entries.set(id, { race, inferred: true });
     else this.#free.add(id);
@@ -75,7 +75,7 @@ export class Races {
     const race = this.#open.get(raceId);
     this.#open.delete(raceId);
     if (race === this.#expecting) this.#expecting = undefined;
-    if (race) Object.assign(race, { wonBy: this.#deliveredEntrant ? 'entrant' : 'other', endedInStep: this.#step });
+    if (race) Object.assign(race, { wonBy: this.#deliveredEntrant ? 'entrant' : 'other', endedInTick: this.#tick });
   }
 
   losers(): number[] {

@@ -12,7 +12,7 @@ const open = (body: string) =>
     loadWorkflow: () => parsed(META),
   });
 
-test('calls made in one tick arrive in one step, those of a child workflow included', async () => {
+test('calls made without waiting arrive in one tick, those of a child workflow included', async () => {
   warmSandbox();
   const sandbox = open(
     "await Promise.all([pipeline([1, 2], () => agent('a')), workflow('empty').then(() => agent('b'))])",
@@ -23,10 +23,10 @@ test('calls made in one tick arrive in one step, those of a child workflow inclu
 
 test('a spinning script can be stopped, and holds up no other', async () => {
   const sandbox = open('for (;;);');
-  const step = sandbox.start();
+  const tick = sandbox.start();
   expect((await playScript(`${META}return 1`)).result).toBe(1);
   await sandbox.close();
-  expect((await step).ending).toEqual({ status: 'failed', error: { message: 'The script was stopped.' } });
+  expect((await tick).ending).toEqual({ status: 'failed', error: { message: 'The script was stopped.' } });
   expect((await sandbox.deliver({ id: 1 })).ending?.status).toBe('failed');
 });
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../../../../shared/problem.ts';
-import type { Delivery, Sandbox, SandboxOptions, ScriptStep } from '../contract.ts';
+import type { Delivery, Sandbox, SandboxOptions, ScriptTick } from '../contract.ts';
 import { MAX_COMPUTE_MS, OUT_OF_MEMORY, TOO_DEEP } from '../limits.ts';
 import type { FromWorker, Load, Loaded, ToWorker } from './worker-messages.ts';
 
@@ -38,16 +38,16 @@ function spawn(): Worker {
 class WorkerSandbox implements Sandbox {
   readonly #worker: Worker;
   readonly #options: SandboxOptions;
-  #pending: ((step: ScriptStep) => void) | undefined;
+  #pending: ((tick: ScriptTick) => void) | undefined;
   #cancelDeadline: (() => void) | undefined;
-  #ending: ScriptStep['ending'];
+  #ending: ScriptTick['ending'];
   #terminated: Promise<unknown> | undefined;
 
   constructor(worker: Worker, options: SandboxOptions) {
     this.#worker = worker;
     this.#options = options;
     worker.on('message', (message: FromWorker) => {
-      if (message.kind === 'step') this.#finishStep(message.step);
+      if (message.kind === 'tick') this.#finishTick(message.tick);
       else if (!this.#ending) this.#post({ kind: 'loaded', loaded: this.#load(message.load) });
     });
     worker.on('error', (error: NodeJS.ErrnoException) => {
@@ -55,18 +55,18 @@ class WorkerSandbox implements Sandbox {
         error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? OUT_OF_MEMORY : `The script's sandbox crashed: ${messageOf(error)}`,
       );
     });
-    // A step that can't be copied from the worker would otherwise be waited for until the time limit.
+    // A tick that can't be copied from the worker would otherwise be waited for until the time limit.
     worker.on('messageerror', () => this.#fail(TOO_DEEP));
     worker.on('exit', () => this.#fail("The script's sandbox ended unexpectedly."));
   }
 
-  start(): Promise<ScriptStep> {
+  start(): Promise<ScriptTick> {
     const { script, argsJson, budgetTokens, maxAgents } = this.#options;
-    return this.#step({ kind: 'start', launch: { body: script.body, argsJson, budgetTokens, maxAgents } });
+    return this.#tick({ kind: 'start', launch: { body: script.body, argsJson, budgetTokens, maxAgents } });
   }
 
-  deliver(delivery: Delivery): Promise<ScriptStep> {
-    return this.#step({ kind: 'deliver', delivery });
+  deliver(delivery: Delivery): Promise<ScriptTick> {
+    return this.#tick({ kind: 'deliver', delivery });
   }
 
   cpuMs(): Promise<number> {
@@ -81,10 +81,10 @@ class WorkerSandbox implements Sandbox {
     await this.#terminated;
   }
 
-  #step(message: ToWorker): Promise<ScriptStep> {
+  #tick(message: ToWorker): Promise<ScriptTick> {
     if (this.#ending) return Promise.resolve({ requests: [], cancelled: [], notes: [], ending: this.#ending });
-    if (this.#pending) throw new Error('A delivery was made before the previous step ended.');
-    this.#limitStep();
+    if (this.#pending) throw new Error('A delivery was made before the previous tick ended.');
+    this.#limitTick();
     return new Promise((resolve) => {
       this.#pending = resolve;
       this.#post(message);
@@ -92,10 +92,10 @@ class WorkerSandbox implements Sandbox {
   }
 
   /**
-   * A step is timed from outside, because QuickJS's interrupt handler goes uncalled during long native calls. Only the
-   * time that the worker was busy counts, so a finished step doesn't fail because its message was slow to be read.
+   * A tick is timed from outside, because QuickJS's interrupt handler goes uncalled during long native calls. Only the
+   * time that the worker was busy counts, so a finished tick doesn't fail because its message was slow to be read.
    */
-  #limitStep(): void {
+  #limitTick(): void {
     const { clock, computeLimitMs = MAX_COMPUTE_MS } = this.#options;
     const busyMs = () => this.#worker.performance.eventLoopUtilization().active;
     const limitAt = busyMs() + computeLimitMs;
@@ -123,15 +123,15 @@ class WorkerSandbox implements Sandbox {
   }
 
   #fail(message: string): void {
-    this.#finishStep({ requests: [], cancelled: [], notes: [], ending: { status: 'failed', error: { message } } });
+    this.#finishTick({ requests: [], cancelled: [], notes: [], ending: { status: 'failed', error: { message } } });
   }
 
-  #finishStep(step: ScriptStep): void {
+  #finishTick(tick: ScriptTick): void {
     if (this.#ending) return;
-    this.#ending = step.ending;
-    if (step.ending) this.#terminated = this.#worker.terminate();
+    this.#ending = tick.ending;
+    if (tick.ending) this.#terminated = this.#worker.terminate();
     this.#cancelDeadline?.();
-    this.#pending?.(step);
+    this.#pending?.(tick);
     this.#pending = undefined;
   }
 }

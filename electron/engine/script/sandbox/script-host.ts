@@ -1,6 +1,6 @@
 import type { ScriptError } from '../../../../shared/protocol/workflow.ts';
 import { displayName } from './requests/agent-options.ts';
-import type { Delivery, ScriptEnding, ScriptStep, WorkflowRef } from '../contract.ts';
+import type { Delivery, ScriptEnding, ScriptTick, WorkflowRef } from '../contract.ts';
 import { reworded } from './error-wording.ts';
 import { placeIn } from './guest-source.ts';
 import type { HostCall } from './guest/bridge.ts';
@@ -11,7 +11,7 @@ import { callNative } from './native-methods.ts';
 import { Races } from './races.ts';
 import { REQUEST_KINDS, type ScriptRequest } from './requests/kinds.ts';
 import type { RequestKind } from './requests/request-kind.ts';
-import { cut, StepNotes } from './step-notes.ts';
+import { cut, TickNotes } from './tick-notes.ts';
 import type { ScriptLaunch, Load } from './worker-messages.ts';
 
 interface OpenKind {
@@ -29,15 +29,15 @@ export class ScriptHost {
   /** What has been compiled, by file name. */
   readonly sources = new Map<string, string>();
 
-  readonly #notes = new StepNotes();
+  readonly #notes = new TickNotes();
   readonly #races = new Races();
   readonly #kinds = new Map<unknown, OpenKind>();
-  /** Those of the current step. */
+  /** Those of the current tick. */
   readonly #requests = new Map<number, ScriptRequest>();
   readonly #cancelled: number[] = [];
   #nextId = 1;
   #spentTokens = 0;
-  #stepBytes = 0;
+  #tickBytes = 0;
 
   constructor(launch: ScriptLaunch) {
     for (const [name, { createReader, inRace }] of Object.entries(REQUEST_KINDS)) {
@@ -73,7 +73,7 @@ export class ScriptHost {
     this.ending ??= { status: 'failed', error };
   }
 
-  takeStep(): ScriptStep {
+  takeTick(): ScriptTick {
     if (this.#kinds.values().every(({ waiting }) => waiting.size === 0)) {
       this.fail({
         message: 'The script waits on a promise that can never finish: no agent or timer is left to settle it.',
@@ -81,7 +81,7 @@ export class ScriptHost {
     }
     const requests = [...this.#requests.values()];
     this.#requests.clear();
-    this.#stepBytes = 0;
+    this.#tickBytes = 0;
     const cancelled = this.#cancelled.splice(0);
     return { requests, cancelled, notes: this.#notes.take(), ...(this.ending && { ending: this.ending }) };
   }
@@ -118,15 +118,15 @@ export class ScriptHost {
 
   #cancel(name: unknown, id: number): boolean {
     if (!this.#kinds.get(name)?.waiting.delete(id)) return false;
-    // A request that is made and cancelled in one step never leaves the sandbox.
+    // A request that is made and cancelled in one tick never leaves the sandbox.
     if (!this.#requests.delete(id)) this.#cancelled.push(id);
     return true;
   }
 
   /** QuickJS can share one string between many requests, but each becomes a copy of its own once it leaves. */
   #countBytes(bytes: number): void {
-    this.#stepBytes += bytes;
-    if (this.#stepBytes > MAX_MEMORY_BYTES) {
+    this.#tickBytes += bytes;
+    if (this.#tickBytes > MAX_MEMORY_BYTES) {
       this.#requests.clear();
       this.fail({ message: OUT_OF_MEMORY });
     }

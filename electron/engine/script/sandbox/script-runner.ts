@@ -24,7 +24,7 @@ export async function createScriptRunner(): Promise<(message: ToWorker) => FromW
     }
     if (interpreter.isOutOfMemory()) host.ending = { status: 'failed', error: { message: OUT_OF_MEMORY } };
     const load = host.ending ? undefined : host.loads.shift();
-    return load ? { kind: 'load', load } : { kind: 'step', step: host.takeStep() };
+    return load ? { kind: 'load', load } : { kind: 'tick', tick: host.takeTick() };
   };
 }
 

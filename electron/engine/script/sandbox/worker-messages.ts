@@ -1,4 +1,4 @@
-import type { Delivery, ScriptStep, WorkflowRef } from '../contract.ts';
+import type { Delivery, ScriptTick, WorkflowRef } from '../contract.ts';
 
 export interface ScriptLaunch {
   body: string;
@@ -19,5 +19,5 @@ export type ToWorker =
   | { kind: 'deliver'; delivery: Delivery }
   | { kind: 'loaded'; loaded: Loaded };
 
-/** A step that calls `workflow()` asks for each script in turn, and ends only when none is missing. */
-export type FromWorker = { kind: 'step'; step: ScriptStep } | { kind: 'load'; load: Load };
+/** A tick that calls `workflow()` asks for each script in turn, and ends only when none is missing. */
+export type FromWorker = { kind: 'tick'; tick: ScriptTick } | { kind: 'load'; load: Load };

@@ -1,6 +1,6 @@
 import type { Bridge } from '../guest/bridge.ts';
 import type { Waiting } from '../guest/waiting.ts';
-import type { StepNotes } from '../step-notes.ts';
+import type { TickNotes } from '../tick-notes.ts';
 import type { ScriptLaunch } from '../worker-messages.ts';
 
 /** The sandbox's half of one kind of call. The other half, which carries the call out, is in `runs/calls`. */
@@ -20,10 +20,10 @@ export type Guest = Bridge & Waiting & { currentPhase: () => string | null };
 
 export interface ReaderHost {
   launch: ScriptLaunch;
-  notes: StepNotes;
+  notes: TickNotes;
   spentTokens(): number;
   /** How many requests of this kind are still unanswered. */
   waitingCount(): number;
-  /** Counts text that is about to leave the sandbox. Throws, and fails the run, once a step has sent too much. */
+  /** Counts text that is about to leave the sandbox. Throws, and fails the run, once a tick has sent too much. */
   countBytes(bytes: number): void;
 }

@@ -4,7 +4,7 @@ import { MAX_LOG_LINES, MAX_NOTE_LENGTH, MAX_PHASES, MAX_SWALLOWED_ERRORS } from
 type Level = Extract<ScriptNote, { kind: 'log' }>['level'];
 
 /** Collects what a script says, within bounds, so that a script that logs in a loop cannot flood the app. */
-export class StepNotes {
+export class TickNotes {
   #notes: ScriptNote[] = [];
   #lines = 0;
   #swallowed = 0;
