@@ -31,7 +31,7 @@ export interface RunPorts {
   calls: CallStore;
   notes: NoteStore;
   review: Pick<ReturnType<typeof createChanges>, 'list' | 'diff' | 'applyReady' | 'drop'>;
-  changes: Pick<ChangeStore, 'summary' | 'ofRun' | 'ofAgent' | 'steps' | 'unrecorded'>;
+  changes: Pick<ChangeStore, 'summary' | 'ofRun' | 'ofAgent' | 'edits' | 'unrecorded'>;
   traces: TraceStore;
   transcripts: TranscriptStore;
   owner: Owner;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { createChangeStore } from './changes.ts';
 import { MIGRATIONS } from './migrations.ts';
 
-test('worktree changes of format 6 keep their steps, and those of agents that did not finish are marked', () => {
+test('worktree changes of format 6 keep their edits, and those of agents that did not finish are marked', () => {
   const db = new Database(':memory:');
   db.pragma('foreign_keys = OFF');
   db.exec(fs.readFileSync(new URL('../../../test/stores/format-6.sql', import.meta.url), 'utf8'));
@@ -19,5 +19,5 @@ test('worktree changes of format 6 keep their steps, and those of agents that di
     { caution: null, owner: null },
     { caution: 'unfinished', owner: '1' },
   ]);
-  expect(store.summary(runId)).toEqual({ pending: 1, applied: 0, files: [store.steps(1)[0]?.path] });
+  expect(store.summary(runId)).toEqual({ pending: 1, applied: 0, files: [store.edits(1)[0]?.path] });
 });

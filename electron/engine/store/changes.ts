@@ -8,7 +8,8 @@ export interface ChangeRecord extends Omit<Change, 'files' | 'unrecorded' | 'wor
   owner: string | null;
 }
 
-export interface Step {
+/** One file, before and after an agent changed it. These are the rows of `change_steps`. */
+export interface FileEdit {
   path: string;
   beforeHash: string | null;
   beforeMode: number;
@@ -19,10 +20,10 @@ export interface Step {
   uncertain: 0 | 1;
 }
 
-export interface StepRecord extends Step {
+export interface FileEditRecord extends FileEdit {
   id: number;
   changeId: number;
-  /** As JSON, the step that Apply really made, where it had to merge. */
+  /** As JSON, the edit that Apply really made, where it had to merge. */
   merged: string | null;
 }
 
@@ -30,7 +31,7 @@ export type ChangeStore = ReturnType<typeof createChangeStore>;
 
 const CHANGE = `SELECT id, run_id AS runId, agent_id AS agentId, label, place, status, folder, owner, caution
   FROM changes`;
-const STEP = `SELECT id, change_id AS changeId, path, before_hash AS beforeHash, before_mode AS beforeMode,
+const EDIT = `SELECT id, change_id AS changeId, path, before_hash AS beforeHash, before_mode AS beforeMode,
   after_hash AS afterHash, after_mode AS afterMode, added, removed, uncertain, merged FROM change_steps`;
 
 const runnerOf =
@@ -67,28 +68,28 @@ export function createChangeStore(db: Db) {
       run('UPDATE changes SET caution = ? WHERE id = ?', caution, id),
     remove: (id: number) => run('DELETE FROM changes WHERE id = ?', id),
     removeRun: (runId: string) => run('DELETE FROM changes WHERE run_id = ?', runId),
-    ...stepQueries(db),
+    ...editQueries(db),
   };
 }
 
-function stepQueries(db: Db) {
+function editQueries(db: Db) {
   const run = runnerOf(db);
   return {
-    steps: (changeId: number) =>
-      db.prepare<[number], StepRecord>(`${STEP} WHERE change_id = ? ORDER BY id`).all(changeId),
-    lastStep: (changeId: number, path: string) =>
+    edits: (changeId: number) =>
+      db.prepare<[number], FileEditRecord>(`${EDIT} WHERE change_id = ? ORDER BY id`).all(changeId),
+    lastEdit: (changeId: number, path: string) =>
       db
-        .prepare<unknown[], StepRecord>(`${STEP} WHERE change_id = ? AND path = ? ORDER BY id DESC`)
+        .prepare<unknown[], FileEditRecord>(`${EDIT} WHERE change_id = ? AND path = ? ORDER BY id DESC`)
         .get(changeId, path),
-    addSteps(changeId: number, steps: Step[]): void {
+    addEdits(changeId: number, edits: FileEdit[]): void {
       const insert = db.prepare(`INSERT INTO change_steps
         (change_id, path, before_hash, before_mode, after_hash, after_mode, added, removed, uncertain)
         VALUES (@changeId, @path, @beforeHash, @beforeMode, @afterHash, @afterMode, @added, @removed, @uncertain)`);
-      for (const step of steps) insert.run({ ...step, changeId });
+      for (const edit of edits) insert.run({ ...edit, changeId });
     },
-    removeStep: (id: number) => run('DELETE FROM change_steps WHERE id = ?', id),
-    moveStep: (id: number, changeId: number) => run('UPDATE change_steps SET change_id = ? WHERE id = ?', changeId, id),
-    setMerged: (id: number, merged: Step | undefined) =>
+    removeEdit: (id: number) => run('DELETE FROM change_steps WHERE id = ?', id),
+    moveEdit: (id: number, changeId: number) => run('UPDATE change_steps SET change_id = ? WHERE id = ?', changeId, id),
+    setMerged: (id: number, merged: FileEdit | undefined) =>
       run('UPDATE change_steps SET merged = ? WHERE id = ?', merged ? JSON.stringify(merged) : null, id),
     unrecorded: (changeId: number) =>
       db.prepare<[number], string>('SELECT path FROM unrecorded_paths WHERE change_id = ?').pluck().all(changeId),

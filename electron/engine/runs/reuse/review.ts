@@ -45,7 +45,7 @@ export async function reviewRecords(
   const project = ports.projectFor(runConfig.plan);
   const traces = ports.traces.ofRun(runId);
   const pathsOf = ({ id }: { id: number }) => [
-    ...ports.changes.steps(id).map(({ path }) => path),
+    ...ports.changes.edits(id).map(({ path }) => path),
     ...ports.changes.unrecorded(id),
   ];
   const writes = new OwnWrites({ records, traces, changes: ports.changes.ofRun(runId), pathsOf });

@@ -9,7 +9,7 @@ import type {
   Landing,
 } from '../../../../shared/protocol/change.ts';
 import type { Env, Places } from '../../config/places.ts';
-import { type ChangeRecord, createChangeStore, type Step } from '../../store/changes.ts';
+import { type ChangeRecord, createChangeStore, type FileEdit } from '../../store/changes.ts';
 import type { Db } from '../../store/database.ts';
 import { createOwner } from '../../store/owner.ts';
 import { removeTree } from '../../system/remove-tree.ts';
@@ -19,13 +19,13 @@ import { capped } from '../output.ts';
 import { runFolder } from '../worktrees/launch-snapshot.ts';
 import { discardWorktrees, noteApplied } from '../worktrees/after-review.ts';
 import { removeSparesOf } from '../worktrees/spares.ts';
-import { leaveWorktree, stepsSoFar } from '../worktrees/worktrees.ts';
+import { leaveWorktree, editsSoFar } from '../worktrees/worktrees.ts';
 import { commitChanges, findCommitTarget } from './commit.ts';
 import { moveEachAgent } from './conflicts.ts';
-import type { ChangePorts, Goal } from './move-steps.ts';
+import type { ChangePorts, Goal } from './move-edits.ts';
 import { withReviewLock } from './review-lock.ts';
 import { recordKilledCommands } from './killed-commands.ts';
-import { loadStep, versionsFolder } from './steps.ts';
+import { loadEdit, versionsFolder } from './edits.ts';
 
 const MAX_DIFF_CHARS = 2_000_000;
 
@@ -36,7 +36,7 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
   async function list(runId: string): Promise<Change[]> {
     await recordKilledCommands({ db, places, env }, runId);
     const changes = (await recordsOf(ports, runId)).map(({ id, agentId, label, place, status, caution, owner }) => {
-      const contents = { files: filesOf(store.steps(id)), unrecorded: store.unrecorded(id) };
+      const contents = { files: filesOf(store.edits(id)), unrecorded: store.unrecorded(id) };
       return { id, agentId, label, place, status, caution, working: owner !== null, ...contents };
     });
     return changes.filter(({ files, unrecorded, working }) => working || files.length + unrecorded.length > 0);
@@ -66,8 +66,8 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
     /** Whether deleting the run could lose work that exists only in a worktree, or a reverted file of the user's own. */
     hasPending: (runId: string): boolean =>
       store.ofRun(runId).some(({ id, status, owner }) => {
-        if (status === 'reverted') return store.steps(id).some((step) => step.uncertain);
-        return status === 'pending' && (owner !== null || store.steps(id).length + store.unrecorded(id).length > 0);
+        if (status === 'reverted') return store.edits(id).some((edit) => edit.uncertain);
+        return status === 'pending' && (owner !== null || store.edits(id).length + store.unrecorded(id).length > 0);
       }),
     async removeRun(runId: string): Promise<void> {
       await discardWorktrees(
@@ -110,20 +110,20 @@ function assertAll(changes: ChangeRecord[], needed: Change['status'], goal: stri
     throw new Problem('change-state', `The changes of ${unfit.label} are ${unfit.status}, so can’t be ${goal}.`);
 }
 
-function filesOf(steps: Step[]): ChangedFile[] {
-  return [...Map.groupBy(steps, (step) => step.path)].map(([path, own]) => {
-    const sum = (key: 'added' | 'removed') => own.reduce((total, step) => total + step[key], 0);
+function filesOf(edits: FileEdit[]): ChangedFile[] {
+  return [...Map.groupBy(edits, (edit) => edit.path)].map(([path, own]) => {
+    const sum = (key: 'added' | 'removed') => own.reduce((total, edit) => total + edit[key], 0);
     const kind = own.at(-1)?.afterHash === null ? 'deleted' : own[0]?.beforeHash === null ? 'added' : 'modified';
-    return { path, kind, added: sum('added'), removed: sum('removed'), uncertain: own.some((step) => step.uncertain) };
+    return { path, kind, added: sum('added'), removed: sum('removed'), uncertain: own.some((edit) => edit.uncertain) };
   });
 }
 
 async function diffOf(ports: ChangePorts, runId: string, id: number): Promise<string> {
   const [change] = await chosen(ports, runId, [id]);
   let text = '';
-  for (const step of change?.owner ? await stepsSoFar(ports.places, change) : ports.store.steps(id)) {
-    const { before, after } = await loadStep(versionsFolder(ports.places, runId), step);
-    text += (await diffFile(step.path, before, after)).text;
+  for (const edit of change?.owner ? await editsSoFar(ports.places, change) : ports.store.edits(id)) {
+    const { before, after } = await loadEdit(versionsFolder(ports.places, runId), edit);
+    text += (await diffFile(edit.path, before, after)).text;
   }
   return capped(text, MAX_DIFF_CHARS);
 }

@@ -6,7 +6,7 @@ import type { Repository } from '../git/repository.ts';
 import type { Caller } from '../tool.ts';
 import { saveIfKilled } from './killed-commands.ts';
 import { type ProjectWatch, type Observations, watchProject } from './project-watch.ts';
-import { noteUnrecorded, prepareRecord } from './steps.ts';
+import { noteUnrecorded, prepareRecord } from './edits.ts';
 
 /** The author recorded when several agents' commands ran at once and any of them could have made the change. */
 const SEVERAL = { agentId: -1, label: 'Commands of several agents' };
@@ -60,8 +60,8 @@ export function createCommandChanges(repository: () => Promise<Repository>) {
   ): Promise<Result> {
     if (command.caller.worktree || command.caller.scope.requester.runId === undefined) return run();
     let note = '';
-    const attempt = (step: typeof begin) =>
-      withLock('watch', () => step(command)).catch((error: unknown) => {
+    const attempt = (stage: typeof begin) =>
+      withLock('watch', () => stage(command)).catch((error: unknown) => {
         note = `\n[Its changes could not be recorded for review: ${messageOf(error)}]`;
       });
     await attempt(begin);

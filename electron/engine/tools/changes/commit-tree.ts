@@ -1,12 +1,12 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { Problem } from '../../../../shared/problem.ts';
-import type { Step } from '../../store/changes.ts';
+import type { FileEdit } from '../../store/changes.ts';
 import { isFolder } from '../../system/paths.ts';
 import { type FileState, hashOf, readState, sameContent } from '../files/file-state.ts';
 import { git, type GitOptions } from '../git/git.ts';
-import { applyMoves } from './apply-steps.ts';
-import { forwardMove } from './move-steps.ts';
+import { applyMoves } from './apply-moves.ts';
+import { forwardMove } from './move-edits.ts';
 
 const MAX_NAMED = 10;
 
@@ -16,38 +16,38 @@ export interface TreeWork {
   scratch: string;
   versions: string;
   /** In order, with paths from the top of the repository. */
-  steps: Step[];
+  edits: FileEdit[];
 }
 
 /**
  * The git tree that results from making the run's edits in `tree`, and no others. The user's own edits to the same
  * files stay out, because each file starts from `tree` and not from the disk.
  */
-export async function treeWithSteps({ project, scratch, versions, steps }: TreeWork, tree: string): Promise<string> {
+export async function treeWithEdits({ project, scratch, versions, edits }: TreeWork, tree: string): Promise<string> {
   const folder = await fs.mkdtemp(path.join(scratch, 'tree-'));
   const own = { cwd: folder, env: { ...project.env, GIT_WORK_TREE: folder, GIT_INDEX_FILE: `${folder}.index` } };
-  const byPath = Map.groupBy(steps, (step) => step.path);
+  const byPath = Map.groupBy(edits, (edit) => edit.path);
   await git(['read-tree', tree], own);
   // It exits 1 for the files that are new.
   const input = [...byPath.keys()].join('\0');
   await git(['checkout-index', '-q', '-z', '--stdin'], { ...own, input, refusals: (code) => code === 1 });
 
-  const missing: Step[] = [];
+  const missing: FileEdit[] = [];
   for (const [name, ofFile] of byPath) {
     const [inTree, onDisk] = [await fileAt(folder, name), await fileAt(project.cwd, name)];
     if (sameContent(inTree, onDisk) && isExecutable(inTree?.mode) === isExecutable(onDisk?.mode)) continue;
-    // An earlier commit may hold the first of its steps.
+    // An earlier commit may hold the first of its edits.
     const hash = inTree && hashOf(inTree.bytes);
-    const isMade = (step: Step) =>
-      step.afterHash === hash && isExecutable(step.afterMode) === isExecutable(inTree?.mode);
+    const isMade = (edit: FileEdit) =>
+      edit.afterHash === hash && isExecutable(edit.afterMode) === isExecutable(inTree?.mode);
     missing.push(...ofFile.slice(ofFile.findLastIndex(isMade) + 1));
   }
   const { conflicts } = await applyMoves(
-    missing.map((step) => forwardMove(versions, folder, step)),
+    missing.map((edit) => forwardMove(versions, folder, edit)),
     project.env,
   );
   if (conflicts.length > 0) throw entangled(conflicts.map((conflict) => conflict.path));
-  const changed = [...new Set(missing.map((step) => step.path))].join('\0');
+  const changed = [...new Set(missing.map((edit) => edit.path))].join('\0');
   await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { ...own, input: changed });
   return git(['write-tree'], own);
 }

@@ -4,15 +4,15 @@ import path from 'node:path';
 import { Problem } from '../../../../shared/problem.ts';
 import type { Commit, CommitRequest, CommitTerms } from '../../../../shared/protocol/change.ts';
 import type { Env } from '../../config/places.ts';
-import type { ChangeRecord, Step } from '../../store/changes.ts';
+import type { ChangeRecord, FileEdit } from '../../store/changes.ts';
 import { unlessMissing } from '../../system/file-errors.ts';
 import { isInside, realPath, statOf } from '../../system/paths.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { anyRefusal, git, gitEnv, type GitOptions, inRepository, splitAtNul, submodulesIn } from '../git/git.ts';
 import { currentRepository } from '../git/repository.ts';
-import { treeWithSteps } from './commit-tree.ts';
-import type { ChangePorts } from './move-steps.ts';
-import { versionsFolder } from './steps.ts';
+import { treeWithEdits } from './commit-tree.ts';
+import type { ChangePorts } from './move-edits.ts';
+import { versionsFolder } from './edits.ts';
 
 /** Who commits, and what signing needs. */
 const COMMITTER = /^(GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|EMAIL|GNUPGHOME|GPG_TTY|SSH_AUTH_SOCK|DISPLAY)$/;
@@ -55,18 +55,18 @@ export async function commitChanges(
   { runId, message, keep = [] }: CommitRequest,
 ): Promise<Commit | null> {
   const { project, gitDir, head, current, newBranch } = target;
-  const { steps, leftOut } = await stepsInGit(ports, project, changes, new Set(keep));
-  if (steps.length === 0) return null;
+  const { edits, leftOut } = await editsInGit(ports, project, changes, new Set(keep));
+  if (edits.length === 0) return null;
   const scratch = realPath(await fs.mkdtemp(path.join(os.tmpdir(), 'fanout-commit-')));
   try {
-    const work = { project, scratch, versions: versionsFolder(ports.places, runId), steps };
+    const work = { project, scratch, versions: versionsFolder(ports.places, runId), edits };
     const index = path.join(scratch, 'index');
     await unlessMissing(fs.cp(path.join(gitDir, 'index'), index, { preserveTimestamps: true }));
     const staged = await git(['write-tree'], { ...project, env: { ...project.env, GIT_INDEX_FILE: index } });
     const last = await git(head ? ['rev-parse', `${head}^{tree}`] : ['mktree'], project);
-    const tree = await treeWithSteps(work, last);
+    const tree = await treeWithEdits(work, last);
     if (tree === last) return null;
-    const newStaged = staged === last ? tree : await treeWithSteps(work, staged);
+    const newStaged = staged === last ? tree : await treeWithEdits(work, staged);
     const id = await writeCommit(project, tree, head, message);
     // The index goes first: a crash here leaves the run's changes staged, and Commit can be repeated.
     await stage(project, await entriesBetween(project, staged, newStaged));
@@ -78,25 +78,25 @@ export async function commitChanges(
   }
 }
 
-/** The steps that a commit can hold, with paths from the top of the repository, and the paths of the others. */
-async function stepsInGit({ store }: ChangePorts, project: GitOptions, changes: ChangeRecord[], keep: Set<string>) {
+/** The edits that a commit can hold, with paths from the top of the repository, and the paths of the others. */
+async function editsInGit({ store }: ChangePorts, project: GitOptions, changes: ChangeRecord[], keep: Set<string>) {
   const top = project.cwd;
   const nested = (await submodulesIn(project)).map((name) => path.join(top, name));
   const leftOut = new Set(changes.flatMap(({ id }) => store.unrecorded(id)));
-  const all = changes.flatMap(({ id, folder }) => store.steps(id).map((step) => ({ step, folder })));
-  const inside: Step[] = [];
-  for (const { step, folder } of all.sort((a, b) => a.step.id - b.step.id)) {
-    const file = path.resolve(folder, step.path);
+  const all = changes.flatMap(({ id, folder }) => store.edits(id).map((edit) => ({ edit, folder })));
+  const inside: FileEdit[] = [];
+  for (const { edit, folder } of all.sort((a, b) => a.edit.id - b.edit.id)) {
+    const file = path.resolve(folder, edit.path);
     const isOwn = isInside(top, file) && ![path.join(top, '.git'), ...nested].some((each) => isInside(each, file));
-    if (isOwn && !keep.has(step.path))
-      inside.push({ ...step, path: path.relative(top, file).replaceAll(path.sep, '/') });
-    else leftOut.add(step.path);
+    if (isOwn && !keep.has(edit.path))
+      inside.push({ ...edit, path: path.relative(top, file).replaceAll(path.sep, '/') });
+    else leftOut.add(edit.path);
   }
   // The prefix keeps a name that starts with a colon from being read as a pattern.
-  const input = inside.map((step) => `./${step.path}`).join('\0');
+  const input = inside.map((edit) => `./${edit.path}`).join('\0');
   const listed = await git(['check-ignore', '-z', '--stdin'], { ...project, input, refusals: (code) => code === 1 });
   const ignored = new Set(splitAtNul(listed).map((name) => name.slice('./'.length)));
-  return { steps: inside.filter((step) => !ignored.has(step.path)), leftOut: [...leftOut.union(ignored)] };
+  return { edits: inside.filter((edit) => !ignored.has(edit.path)), leftOut: [...leftOut.union(ignored)] };
 }
 
 /** Each path that differs between two trees, with its mode and object in the second. A deleted file's are zeros. */

@@ -15,7 +15,7 @@ import { gitEnv, inRepository } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
 import type { ToolPorts } from '../tool.ts';
 import { differencesFromIndex, type ProjectWatch } from './project-watch.ts';
-import { type Author, noteUnrecorded, prepareRecord, versionsFolder } from './steps.ts';
+import { type Author, noteUnrecorded, prepareRecord, versionsFolder } from './edits.ts';
 
 interface Note {
   root: string;
@@ -58,8 +58,8 @@ export function recordKilledCommands(ports: Ports, runId: string): Promise<void>
 async function record(ports: Ports, author: Author, job: Note & { runId: string; folder: string; killedAt: number }) {
   const { root, repository, folder } = job;
   const store = createChangeStore(ports.db);
-  const steps = store.ofRun(job.runId).flatMap(({ id, place }) => (place === 'project' ? store.steps(id) : []));
-  const stepsByPath = Map.groupBy(steps, (step) => step.path);
+  const edits = store.ofRun(job.runId).flatMap(({ id, place }) => (place === 'project' ? store.edits(id) : []));
+  const editsByPath = Map.groupBy(edits, (edit) => edit.path);
   const known = new Map(job.known);
   const hasChangedInTime = (file: string) => {
     const stat = statOf(file, 'keep');
@@ -69,7 +69,7 @@ async function record(ports: Ports, author: Author, job: Note & { runId: string;
   const git = { cwd: root, env: { ...env, GIT_INDEX_FILE: path.join(folder, 'index') } };
   const source = { git, checkout: repository.checkout, scratch: folder };
   for await (const { file, before, after } of differencesFromIndex(source, [...known.keys()], hasChangedInTime)) {
-    const recorded = stepsByPath.get(shortPath(root, file)) ?? [];
+    const recorded = editsByPath.get(shortPath(root, file)) ?? [];
     if (isFolder(file) || recorded.some(({ afterHash }) => afterHash === (after && hashOf(after.bytes)))) continue;
     // What an uncommitted file held was only in memory.
     if (before === undefined || after === undefined || known.has(file) || recorded.length > 0)

@@ -10,7 +10,7 @@ import { git, gitEnv, type GitOptions, inRepository, isGarbled, splitAtNul } fro
 import type { Repository } from '../git/repository.ts';
 import { spareOwnWrite } from '../sandbox/path-guard.ts';
 import type { ToolPorts } from '../tool.ts';
-import { MAX_RECORDED_BYTES } from './steps.ts';
+import { MAX_RECORDED_BYTES } from './edits.ts';
 import { changedSince, stampOutsideGit, type Stamps } from './outside-git.ts';
 
 /** The memory for copies of files that differ from git's index. Small and large files each get this much. */

@@ -7,7 +7,7 @@ import { withDeadline } from '../../system/deadline.ts';
 import { createLocks } from '../../system/locks.ts';
 import { isInside, realPath, shortPath } from '../../system/paths.ts';
 import { noteOwnWrite } from '../changes/project-watch.ts';
-import { prepareRecord } from '../changes/steps.ts';
+import { prepareRecord } from '../changes/edits.ts';
 import { defineTool, locateFile, type Tool, type ToolContext } from '../tool.ts';
 import { diffFile } from './file-diff.ts';
 import { hashOf, MAX_EDITED_BYTES, readState, stageFile, isUnchanged } from './file-state.ts';

@@ -22,7 +22,7 @@ export async function noteApplied({ store, places }: { store: ChangeStore; place
   const place = placeOf(places, change);
   const pathsOf = (status: ChangeRecord['status']) => {
     const own = store.ofAgent(change.runId, change.agentId).filter((each) => each.status === status);
-    return new Set(own.flatMap(({ id }) => store.steps(id).map(({ path }) => path)));
+    return new Set(own.flatMap(({ id }) => store.edits(id).map(({ path }) => path)));
   };
   const names = [...pathsOf('applied').difference(pathsOf('pending'))];
   await withLock(place.folder, async () => {

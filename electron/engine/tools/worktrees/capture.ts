@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Step } from '../../store/changes.ts';
+import type { FileEdit } from '../../store/changes.ts';
 import { unlessMissing } from '../../system/file-errors.ts';
 import { realPath, statOf } from '../../system/paths.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { isRegenerated } from '../changes/outside-git.ts';
-import { MAX_RECORDED_BYTES, saveStep } from '../changes/steps.ts';
+import { MAX_RECORDED_BYTES, saveEdit } from '../changes/edits.ts';
 import { type FileState, readState, sameContent, sameState } from '../files/file-state.ts';
 import { git, type GitOptions, isGarbled, listIgnored, splitAtNul, submodulesIn } from '../git/git.ts';
 import type { WorktreePlace } from './place.ts';
@@ -13,13 +13,13 @@ import { isVirtualEnv } from './dependencies.ts';
 import { type LaunchSnapshot, withOwnIndex } from './launch-snapshot.ts';
 
 export interface Capture {
-  steps: Step[];
+  edits: FileEdit[];
   /** Files outside git that a command made, or that would replace one of the project's. Often they are build output. */
-  ignored: Step[];
+  ignored: FileEdit[];
   /** Files that could not be read. */
   unrecorded: string[];
-  /** Some of `steps` are in an ignored path or a submodule. */
-  hasStepsOutsideGit?: boolean;
+  /** Some of `edits` are in an ignored path or a submodule. */
+  hasEditsOutsideGit?: boolean;
 }
 
 interface Capturing {
@@ -40,7 +40,7 @@ export async function captureWorktree(
   versions: string,
 ): Promise<Capture> {
   const scratch = withOwnIndex(launch, place.run, place.folder, place.index);
-  const capturing: Capturing = { launch, place, versions, scratch, found: { steps: [], ignored: [], unrecorded: [] } };
+  const capturing: Capturing = { launch, place, versions, scratch, found: { edits: [], ignored: [], unrecorded: [] } };
   await captureOutsideGit(capturing, await captureInGit(capturing));
   return capturing.found;
 }
@@ -69,7 +69,7 @@ async function captureInGit(capturing: Capturing): Promise<Set<string>> {
     );
     for (const name of names) {
       const sides = await sidesOf(capturing, originals, name);
-      if (sides && !sameState(...sides)) found.steps.push(await saveStep(versions, name, ...sides));
+      if (sides && !sameState(...sides)) found.edits.push(await saveEdit(versions, name, ...sides));
     }
     return names;
   } finally {
@@ -93,10 +93,10 @@ async function captureOutsideGit(capturing: Capturing, done: Set<string>): Promi
   for (const name of [...new Set([...intended, ...ignored])].filter((each) => !done.has(each)).sort()) {
     const [before, after] = (await sidesOf(capturing, launch.checkout, name)) ?? [];
     if (!after || before === undefined || sameContent(before, after)) continue;
-    const step = await saveStep(versions, name, before, before ? { ...after, mode: before.mode } : after);
+    const edit = await saveEdit(versions, name, before, before ? { ...after, mode: before.mode } : after);
     const isWork = intended.has(name) && !before;
-    (isWork ? found.steps : found.ignored).push(step);
-    found.hasStepsOutsideGit ||= isWork;
+    (isWork ? found.edits : found.ignored).push(edit);
+    found.hasEditsOutsideGit ||= isWork;
   }
 }
 

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { Problem } from '../../../../shared/problem.ts';
 import type { Places } from '../../config/places.ts';
 import type { ChangeRecord, ChangeStore } from '../../store/changes.ts';
-import { applyMoves } from '../changes/apply-steps.ts';
-import { loadStep, versionsFolder } from '../changes/steps.ts';
+import { applyMoves } from '../changes/apply-moves.ts';
+import { loadEdit, versionsFolder } from '../changes/edits.ts';
 import { readState } from '../files/file-state.ts';
 import { statOf } from '../../system/paths.ts';
 import { anyRefusal, git } from '../git/git.ts';
@@ -20,14 +20,14 @@ export async function restoreWork(
 ): Promise<void> {
   const versions = versionsFolder(places, pending.runId);
   async function write(changes: ChangeRecord[]): Promise<string[]> {
-    const all = changes.flatMap(({ id }) => store.steps(id)).sort((a, b) => a.id - b.id);
-    const latest = new Map(all.map((step) => [step.path, step]));
-    const moves = [...latest.values()].map((step) => {
-      const file = path.join(place.folder, step.path);
+    const all = changes.flatMap(({ id }) => store.edits(id)).sort((a, b) => a.id - b.id);
+    const latest = new Map(all.map((edit) => [edit.path, edit]));
+    const moves = [...latest.values()].map((edit) => {
+      const file = path.join(place.folder, edit.path);
       // An ignored file was compared with the project's, which the checkout lacks, so each replaces whatever is there.
       const current = () => (statOf(file, 'keep')?.isDirectory() === false ? readState(file) : null);
-      const load = async () => ({ from: await current(), to: (await loadStep(versions, step)).after });
-      return { folder: place.folder, name: step.path, load };
+      const load = async () => ({ from: await current(), to: (await loadEdit(versions, edit)).after });
+      return { folder: place.folder, name: edit.path, load };
     });
     const [conflict] = (await applyMoves(moves, launch.env)).conflicts;
     if (conflict) throw new Problem('conflict', `${conflict.path} could not be put back. ${conflict.message}`);

@@ -4,9 +4,9 @@ import { messageOf, Problem } from '../../../../shared/problem.ts';
 import type { Requester } from '../../../../shared/protocol/approval.ts';
 import { type Caution, EVERY_PATH } from '../../../../shared/protocol/change.ts';
 import type { Places } from '../../config/places.ts';
-import { type ChangeRecord, type ChangeStore, createChangeStore, type Step } from '../../store/changes.ts';
+import { type ChangeRecord, type ChangeStore, createChangeStore, type FileEdit } from '../../store/changes.ts';
 import { createOwner } from '../../store/owner.ts';
-import { versionsFolder } from '../changes/steps.ts';
+import { versionsFolder } from '../changes/edits.ts';
 import type { ToolPorts } from '../tool.ts';
 import { discardWorktrees } from './after-review.ts';
 import { publishBranches } from './branches.ts';
@@ -124,12 +124,12 @@ async function rebuild(ports: Ports, launch: LaunchSnapshot, place: WorktreePlac
 }
 
 /** What an agent that is still at work has changed. */
-export async function stepsSoFar(places: Places, change: ChangeRecord): Promise<Step[]> {
+export async function editsSoFar(places: Places, change: ChangeRecord): Promise<FileEdit[]> {
   const place = placeOf(places, change);
   return withLock(place.folder, async () => {
     const launch = await snapshotOf(place);
     if (!launch || !fs.existsSync(place.index)) return [];
-    return (await limit(() => captureWorktree(launch, place, versionsFolder(places, change.runId)))).steps;
+    return (await limit(() => captureWorktree(launch, place, versionsFolder(places, change.runId)))).edits;
   });
 }
 
@@ -151,14 +151,14 @@ export async function leaveWorktree({ store, places }: Ports, change: ChangeReco
       !hasHistory || publishBranches(launch, place),
     ]);
     const found: Capture =
-      captured.status === 'fulfilled' ? captured.value : { steps: [], ignored: [], unrecorded: [EVERY_PATH] };
+      captured.status === 'fulfilled' ? captured.value : { edits: [], ignored: [], unrecorded: [EVERY_PATH] };
     store.atomically(() => saveCapture(store, change, found, ending));
     const isSafe = published.status === 'fulfilled' && published.value;
     if (found.unrecorded.length > 0 || ending === 'unfinished' || !isSafe) return;
     // Such files, like a report in an ignored folder, can't be committed, so they stay on disk until they are reviewed.
-    if (found.hasStepsOutsideGit) return;
-    await releaseCheckout(launch, place, hasHistory && found.steps.length > 0);
-    if (found.steps.length > 0) return;
+    if (found.hasEditsOutsideGit) return;
+    await releaseCheckout(launch, place, hasHistory && found.edits.length > 0);
+    if (found.edits.length > 0) return;
     await removeCheckout(place);
     store.remove(change.id);
   });
@@ -167,13 +167,13 @@ export async function leaveWorktree({ store, places }: Ports, change: ChangeReco
 function saveCapture(store: ChangeStore, change: ChangeRecord, found: Capture, ending: Ending): void {
   const all = worktreeChanges(store, change);
   store.clear(change.id);
-  store.addSteps(change.id, found.steps);
+  store.addEdits(change.id, found.edits);
   for (const name of found.unrecorded) store.addUnrecorded(change.id, name);
   store.setOwner(change.id, null);
   store.setCaution(change.id, cautionOf(all, found, ending));
   for (const { id, status, caution } of all) if (status === 'pending' && caution === 'ignored') store.remove(id);
   if (found.ignored.length === 0) return;
-  store.addSteps(store.add({ ...change, owner: null, caution: 'ignored' }).id, found.ignored);
+  store.addEdits(store.add({ ...change, owner: null, caution: 'ignored' }).id, found.ignored);
 }
 
 function cautionOf(all: ChangeRecord[], found: Capture, ending: Ending): Caution | null {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Places } from '../../config/places.ts';
-import { createChangeStore, type ChangeStore, type Step } from '../../store/changes.ts';
+import { createChangeStore, type ChangeStore, type FileEdit } from '../../store/changes.ts';
 import { realPath, shortPath } from '../../system/paths.ts';
 import { diffFile } from '../files/file-diff.ts';
 import { type FileState, hashOf, stageFile } from '../files/file-state.ts';
@@ -21,7 +21,7 @@ export function versionsFolder(places: Places, runId: string): string {
   return path.join(places.home, 'changes', encodeURIComponent(runId));
 }
 
-export async function saveStep(versions: string, name: string, before: FileState, after: FileState): Promise<Step> {
+export async function saveEdit(versions: string, name: string, before: FileState, after: FileState): Promise<FileEdit> {
   const { added, removed } = await diffFile(name, before, after);
   const [beforeHash, afterHash] = [await saveVersion(versions, before), await saveVersion(versions, after)];
   return {
@@ -44,10 +44,10 @@ async function saveVersion(versions: string, state: FileState): Promise<string |
   return hash;
 }
 
-export async function loadStep(versions: string, step: Step): Promise<{ before: FileState; after: FileState }> {
+export async function loadEdit(versions: string, edit: FileEdit): Promise<{ before: FileState; after: FileState }> {
   const load = async (hash: string | null, mode: number) =>
     hash ? { bytes: await fs.promises.readFile(path.join(versions, hash)), mode } : null;
-  return { before: await load(step.beforeHash, step.beforeMode), after: await load(step.afterHash, step.afterMode) };
+  return { before: await load(edit.beforeHash, edit.beforeMode), after: await load(edit.afterHash, edit.afterMode) };
 }
 
 /** Finds the record of an agent's edits outside a worktree. A conversation's edits are not recorded. */
@@ -70,17 +70,17 @@ export async function prepareRecord(caller: Author, file: string, before: FileSt
   const name = shortPath(target.folder, file);
 
   const changeId = target.find()?.id;
-  const last = changeId === undefined ? undefined : store.lastStep(changeId, name);
+  const last = changeId === undefined ? undefined : store.lastEdit(changeId, name);
   // Consecutive edits by one agent are merged. If someone else edited in between they stay apart, so that Revert keeps
   // that edit.
   const joined = last && !last.merged && before && last.afterHash === hashOf(before.bytes) ? last : undefined;
-  const step = await saveStep(versions, name, joined ? (await loadStep(versions, joined)).before : before, after);
+  const edit = await saveEdit(versions, name, joined ? (await loadEdit(versions, joined)).before : before, after);
   return ({ uncertain = false } = {}) =>
     store.atomically(() => {
       const change = target.findOrAdd();
-      if (joined?.changeId === change.id) store.removeStep(joined.id);
-      if (step.beforeHash === step.afterHash && step.beforeMode === step.afterMode) return;
-      store.addSteps(change.id, [{ ...step, uncertain: uncertain || joined?.uncertain ? 1 : 0 }]);
+      if (joined?.changeId === change.id) store.removeEdit(joined.id);
+      if (edit.beforeHash === edit.afterHash && edit.beforeMode === edit.afterMode) return;
+      store.addEdits(change.id, [{ ...edit, uncertain: uncertain || joined?.uncertain ? 1 : 0 }]);
     });
 }
 
