@@ -50,7 +50,7 @@ describe.each(['anthropic', 'openai'])('on %s', (provider) => {
         world.crash();
         // The engine lives on until it is closed, but a dead one would reach the provider no more.
         batches.refusal = { status: 400 };
-        batches.onTick = () => batches.all.forEach((batch) => (batch.isDeleted = false));
+        batches.onStep = () => batches.all.forEach((batch) => (batch.isDeleted = false));
         crashed.resolve();
       });
       const runId = await world.start(fanOut(1));
@@ -68,7 +68,7 @@ describe.each(['anthropic', 'openai'])('on %s', (provider) => {
     const { world, batches } = await economyWorld(provider);
     await world.run(fanOut(1, `'other'`));
     for (const batch of batches.all) batch.isDeleted = false;
-    batches.onTick = (step) => {
+    batches.onStep = (step) => {
       if (step === 'create') batches.all.reverse();
       return step === 'create' ? { status: 504 } : undefined;
     };
@@ -110,13 +110,13 @@ test('agents that write files collect their later turns after a pause and a rest
     const write = { name: 'Write', input: { file_path: `${prompt}.txt`, content: prompt } };
     return turn === 0 ? { thinking: 'Hm.', tools: [write], usage } : { text: `did ${prompt}`, usage };
   };
-  batches.onTick = () => void (batches.isHeld = batches.requests.some(({ turn }) => turn === 1));
+  batches.onStep = () => void (batches.isHeld = batches.requests.some(({ turn }) => turn === 1));
   const runId = await world.start(fanOut(1));
   await batches.until(() => batches.requests.length === 2);
   world.engine.runs.pause(runId);
   expect((await world.finish(runId)).status).toBe('paused');
   await world.restart();
-  Object.assign(batches, { isHeld: false, onTick() {} });
+  Object.assign(batches, { isHeld: false, onStep() {} });
   expect((await resume(runId)).result).toEqual(answersTo(1));
   expect(fs.readFileSync(path.join(world.project, 'item 0.txt'), 'utf8')).toBe('item 0');
   expect([batches.requests.length, fake.requests.length]).toEqual([2, 0]);
