@@ -15,7 +15,7 @@ export const Pause = z.object({
     'user',
     'runCap',
     'dailyCap',
-    'hold',
+    'projectedCap',
     'limit',
     'account',
     'outage',
@@ -33,7 +33,7 @@ export const Pause = z.object({
   requestUsd: z.number().optional(),
   /** After a pilot, the measured price of the rest of the run. */
   restUsd: z.number().optional(),
-  /** The phase whose projection caused an early hold. */
+  /** With `projectedCap`, the phase whose first agents showed that the rest would pass the cap. */
   phase: z.string().optional(),
 });
 export type Pause = z.infer<typeof Pause>;

@@ -7,7 +7,7 @@ const SCRIPT = `${META}
   return [all.filter(Boolean).length, await agent('sum up', { phase: 'Report' })]`;
 const haiku = { model: 'haiku' };
 
-/** Six-turn agents, two at a time, with nobody there to answer an early hold. */
+/** Six-turn agents, two at a time, with nobody there to answer an early pause. */
 async function pausedAtCap(runCapUsd: number) {
   const world = await createWorld({ host: 'terminal', files: { 'a.txt': 'a' }, flags: { concurrency: 2 } });
   const read = { name: 'Read', input: { file_path: 'a.txt' } };

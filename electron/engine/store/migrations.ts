@@ -14,6 +14,7 @@ import { RUN_STATES } from './migrations/013-run-states.ts';
 import { RUN_NOTES } from './migrations/014-run-notes.ts';
 import { BATCHES } from './migrations/015-batches.ts';
 import { TRACES } from './migrations/016-traces.ts';
+import { PROJECTED_CAP } from './migrations/017-projected-cap.ts';
 
 /** A store at format N has had the first N. A released migration never changes: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -33,4 +34,5 @@ export const MIGRATIONS: readonly string[] = [
   RUN_NOTES,
   BATCHES,
   TRACES,
+  PROJECTED_CAP,
 ];

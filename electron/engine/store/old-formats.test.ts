@@ -68,3 +68,22 @@ test.each([
   expect(calls.find(run.id, 99)).toMatchObject({ kind: 'timer', key: 'timer 5' });
   db.close();
 });
+
+test('a run that format 16 paused ahead of its cap still is, and remembers the phases that the user went on with', () => {
+  const db = new Database(':memory:');
+  db.exec(`PRAGMA foreign_keys = OFF; ${fs.readFileSync(path.join(STORES, 'format-6.sql'), 'utf8')}`);
+  db.exec(MIGRATIONS.slice(6, 16).join(''));
+  const ending = (kind) => {
+    const pause = { kind, message: 'On hold', at: 5, phase: 'Check' };
+    return { status: 'ending', pause, next: { status: 'paused', pause } };
+  };
+  db.prepare(`UPDATE runs SET summary = json_set(summary, '$.state', json(?))`).run(JSON.stringify(ending('hold')));
+  db.exec(`UPDATE launches SET steering = '{"skipPhases":[],"waivedHolds":["Find"]}'`);
+  db.exec(MIGRATIONS.slice(16).join(''));
+
+  const runs = createRunStore(db);
+  const [{ id }] = runs.recent();
+  expect(runs.find(id).state).toEqual(ending('projectedCap'));
+  expect(JSON.parse(runs.lastConfig(id).overrides)).toEqual({ skipPhases: [], waivedPhases: ['Find'] });
+  db.close();
+});

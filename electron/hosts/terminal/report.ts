@@ -12,7 +12,7 @@ const MAX_LABELS = 3;
 /** The option without which a paused run would only pause again. */
 const REMEDIES: Partial<Record<Pause['kind'], string>> = {
   runCap: ' --max-cost USD',
-  hold: ' --max-cost USD',
+  projectedCap: ' --max-cost USD',
   dailyCap: ' --max-daily-cost USD',
   sandbox: ' --no-sandbox',
   question: ' --answer TEXT',

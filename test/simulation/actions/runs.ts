@@ -7,7 +7,7 @@ const is =
   ({ view }: Simulation) =>
     statuses.includes(view.run.status);
 export const isAtCap = ({ view: { run } }: Simulation) =>
-  run.status === 'paused' && ['runCap', 'dailyCap', 'hold'].includes(run.pause?.kind ?? '');
+  run.status === 'paused' && ['runCap', 'dailyCap', 'projectedCap'].includes(run.pause?.kind ?? '');
 const steerable = (sim: Simulation) =>
   is('running', 'paused', 'interrupted')(sim)
     ? sim.view.agents.filter(({ state }) => !['done', 'failed', 'stopped'].includes(state.status))

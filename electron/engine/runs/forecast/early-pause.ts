@@ -6,8 +6,8 @@ import { type RunTotals, unfinishedOf } from '../progress/run-totals.ts';
 /** One agent is too few to judge by: the first also pays to write the cache. */
 const MIN_SAMPLE = 3;
 
-/** A hold is a pause ahead of the cap. This gives one if, now that `finished` has ended, the rest would pass the cap. */
-export function earlyHold(
+/** Gives a pause ahead of the cap if, now that `finished` has ended, the rest would pass the cap. */
+export function earlyPause(
   totals: RunTotals,
   finished: AgentRecord,
   money: { spentUsd: number; capUsd: number },
@@ -22,5 +22,5 @@ export function earlyHold(
   const message =
     `${finished.phase} has ${countOf(left, 'agent')} left, at ${each}. That would take the run to about ` +
     `${formatUsd(projectedUsd)}, past its cap of ${formatUsd(money.capUsd)}.`;
-  return { kind: 'hold', message, at: now, phase: finished.phase };
+  return { kind: 'projectedCap', message, at: now, phase: finished.phase };
 }

@@ -80,7 +80,7 @@ test('a rehearsal needs no account, is marked, and is never resumed', async () =
 
 test('a fan-out that would pass the cap is held early, with its count, model and price', async () => {
   const { run } = await heldRun();
-  expect(run).toMatchObject({ status: 'paused', large: true, pause: { kind: 'hold', phase: 'Check' } });
+  expect(run).toMatchObject({ status: 'paused', large: true, pause: { kind: 'projectedCap', phase: 'Check' } });
   expect(run.pause?.message).toMatch(/59\d agents left, at about \$0\.05 each on claude-sonnet-5-6.*cap of \$10\.00/);
   expect(run.usage.costUsd).toBeLessThan(1);
 });

@@ -25,13 +25,13 @@ export function resumeOf(ports: RunPorts, previous: RunRow, resume: Resume, flag
   const { plan, overrides } = nextConfig(ports, previous, flags);
   const { capUsd = plan.capUsd, model = overrides.model, skipPhase } = resume;
   const unchanged = capUsd === plan.capUsd && !resume.model && skipPhase === undefined;
-  const warnedPhase = previous.pause?.kind === 'hold' && unchanged ? previous.pause.phase : undefined;
+  const warnedPhase = previous.pause?.kind === 'projectedCap' && unchanged ? previous.pause.phase : undefined;
   const goesOn = isUnfinished(previous);
   const next = {
     model,
     skipPhases: goesOn ? overrides.skipPhases.concat(skipPhase ?? []) : [],
     keepStale: resume.keepStale,
-    waivedHolds: overrides.waivedHolds.concat(warnedPhase ?? []),
+    waivedPhases: overrides.waivedPhases.concat(warnedPhase ?? []),
     pilot: resume.pilot ?? (goesOn && previous.pause?.kind !== 'pilot' ? overrides.pilot : undefined),
   };
   return {

@@ -16,7 +16,7 @@ const Overrides = z.object({
   model: ModelChoice.optional(),
   skipPhases: z.array(z.string()),
   /** Phases that the user chose to go on with although they would pass the cap. */
-  waivedHolds: z.array(z.string()),
+  waivedPhases: z.array(z.string()),
   /** The size of a pilot that has yet to pause the run. */
   pilot: z.number().optional(),
   /** This launch reuses results even if what they depend on has changed. */
@@ -24,7 +24,7 @@ const Overrides = z.object({
 });
 export type Overrides = z.infer<typeof Overrides>;
 
-export const NO_OVERRIDES: Overrides = { skipPhases: [], waivedHolds: [] };
+export const NO_OVERRIDES: Overrides = { skipPhases: [], waivedPhases: [] };
 
 export interface RunConfig {
   plan: LaunchPlan;

@@ -6,8 +6,8 @@ const pause = (kind, message, phase?) => ({ kind, message, at: 1, ...(phase && {
 const EVENTS = {
   launch: { type: 'launched' },
   pause: { type: 'pauseAsked', pause: pause('user', 'by you') },
-  warn: { type: 'pauseAsked', pause: pause('hold', 'first figures', 'A') },
-  refine: { type: 'pauseAsked', pause: pause('hold', 'later figures', 'A') },
+  warn: { type: 'pauseAsked', pause: pause('projectedCap', 'first figures', 'A') },
+  refine: { type: 'pauseAsked', pause: pause('projectedCap', 'later figures', 'A') },
   stop: { type: 'stopAsked' },
   idle: { type: 'idled' },
   return: { type: 'ended', next: { status: 'completed' } },

@@ -54,7 +54,7 @@ export function isPassingNote(state: RunState): boolean {
  * cost, and a pause for a note, after which the run would go on by itself, gives way to any other.
  */
 function updates(later: Pause, first: Pause): boolean {
-  return first.kind === 'note' ? later.kind !== 'note' : later.kind === 'hold' && later.phase === first.phase;
+  return first.kind === 'note' ? later.kind !== 'note' : later.kind === 'projectedCap' && later.phase === first.phase;
 }
 
 /** The outcome is decided, unless another launch is to follow, or a note has outdated the result. */

@@ -9,7 +9,7 @@ import type { CallResult } from '../../store/calls.ts';
 import { buildJob, buildScope, type JobParts } from '../calls/agent-job.ts';
 import { begunWith, isSkipped, startingFields } from '../progress/agent-start.ts';
 import type { AgentSetup } from './model-resolver.ts';
-import { earlyHold } from '../forecast/early-pause.ts';
+import { earlyPause } from '../forecast/early-pause.ts';
 import { LEFT_BEHIND, LOST_RACE, SKIPPED, STOPPED_BY_USER, type FinalEnding } from '../calls/agent-endings.ts';
 import type { AgentRequest } from '../../script/sandbox/requests/agent.ts';
 import type { AgentCall } from '../calls/agent.ts';
@@ -258,9 +258,9 @@ export class AgentPool implements Executor<AgentRequest> {
     const outcome = progress.endAgent(record, ending, journal.nextNumber(), standIn);
     this.#unfinished.delete(record.id);
     this.#context.onEnded(agent.call, outcome);
-    if (!ports.interactive || run.rehearsal || runConfig.overrides.waivedHolds.includes(record.phase)) return;
+    if (!ports.interactive || run.rehearsal || runConfig.overrides.waivedPhases.includes(record.phase)) return;
     const money = { spentUsd: ports.models.ledger.ofRun(run.id).costUsd, capUsd: run.capUsd };
-    const hold = earlyHold(progress.totals, record, money, ports.clock.now());
-    if (hold) this.#context.onPause(hold);
+    const pause = earlyPause(progress.totals, record, money, ports.clock.now());
+    if (pause) this.#context.onPause(pause);
   }
 }

@@ -14,17 +14,17 @@ export function PauseNotice({ run, pause }: { run: RunRow; pause: Pause }) {
     case 'user':
       return <Notice tone="info">You paused this run at {formatMoment(pause.at)}. Agents keep their work.</Notice>;
     case 'runCap':
-    case 'hold':
+    case 'projectedCap':
     case 'dailyCap':
       return (
-        <div className={styles.hold}>
+        <div className={styles.capChoices}>
           <Notice tone="warning">{pause.message}</Notice>
           {pause.kind === 'dailyCap' ? <DailyCapChoices run={run} /> : <RunCapChoices run={run} />}
         </div>
       );
     case 'pilot':
       return (
-        <div className={styles.hold}>
+        <div className={styles.capChoices}>
           <Notice tone="info">{pause.message}</Notice>
           <PilotChoices run={run} />
         </div>
