@@ -66,10 +66,10 @@ const Chosen = z.object({ runId: z.string(), ids: z.array(z.number()) });
 const ChosenFiles = Chosen.extend({ keep: z.array(z.string()).optional() });
 
 /** `branch` names a new branch, which becomes the current one. */
-const CommitTerms = z.object({ runId: z.string(), message: z.string(), branch: z.string().optional() });
-export type CommitTerms = z.infer<typeof CommitTerms>;
+const CommitOptions = z.object({ runId: z.string(), message: z.string(), branch: z.string().optional() });
+export type CommitOptions = z.infer<typeof CommitOptions>;
 
-const CommitRequest = CommitTerms.extend(ChosenFiles.shape);
+const CommitRequest = CommitOptions.extend(ChosenFiles.shape);
 export type CommitRequest = z.infer<typeof CommitRequest>;
 
 /** `leftOut` has the changed paths that it lacks: kept, ignored by git, unrecorded, or outside the repository. */
@@ -89,7 +89,7 @@ export const changeCommands = {
   'change.revert': { input: ChosenFiles, output: ChangeOutcome },
   'change.drop': { input: Chosen, output: z.void() },
   /** Fails if git would refuse such a commit. */
-  'change.checkCommit': { input: CommitTerms, output: z.void() },
+  'change.checkCommit': { input: CommitOptions, output: z.void() },
   /** Commits applied changes. Gives `null` if they are all committed already. */
   'change.commit': { input: CommitRequest, output: Commit.nullable() },
   /** The text of a project file that a finding names, as it is now. */

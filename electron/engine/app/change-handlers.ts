@@ -13,7 +13,7 @@ export function changeHandlers({ services: { changes }, runs }: Session) {
     'change.apply': ({ runId, ids, keep }) => changes.apply(runId, ids, keep),
     'change.revert': ({ runId, ids, keep }) => changes.revert(runId, ids, keep),
     'change.drop': ({ runId, ids }) => changes.drop(runId, ids),
-    'change.checkCommit': (terms) => changes.checkCommit(rootOf(terms.runId), terms),
+    'change.checkCommit': (options) => changes.checkCommit(rootOf(options.runId), options),
     'change.commit': (request) => changes.commit(rootOf(request.runId), request),
     'finding.source': ({ runId, file }) => sourceOf(realPath(rootOf(runId)), file),
   } satisfies Partial<Handlers>;

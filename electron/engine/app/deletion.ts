@@ -50,7 +50,7 @@ export async function deleteConversation({ services, chat }: Session, id: string
   if (root !== undefined)
     await Promise.all([removeAttachments(services.places, root, id), removeSavedOutput(services.places, root)]);
   approvals.forgetRun(id);
-  runPorts.terms.forgetRequests(id);
+  runPorts.runs.forgetRequests(id);
   await releaseSpace(db);
 }
 

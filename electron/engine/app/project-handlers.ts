@@ -43,7 +43,7 @@ export function configHandlers(session: Session) {
     'setting.set'({ key, value }) {
       config().set(key, value);
       // This is how the pane raises a daily cap, which a run's own flag would otherwise overrule.
-      if (key === 'dailyCapUsd') runPorts.terms.dropReachedDailyCaps();
+      if (key === 'dailyCapUsd') runPorts.runs.dropReachedDailyCaps();
       noteConfigChange();
       return config().rows();
     },

@@ -12,7 +12,7 @@ import { openDatabase } from '../store/database.ts';
 import { createRunGrantStore } from '../store/grants.ts';
 import { createNoteStore } from '../store/notes.ts';
 import { createOwner } from '../store/owner.ts';
-import { createRunTermStore } from '../store/run-terms.ts';
+import { createRunModeStore } from '../store/run-modes.ts';
 import { createRunStore } from '../store/runs.ts';
 import { createTranscriptStore } from '../store/transcripts.ts';
 import { systemClock } from '../system/clock.ts';
@@ -82,7 +82,7 @@ export function createServices(options: EngineOptions) {
     },
     projectFor: ({ project, flags }) => projects.get(project, flags ?? sessionsIn(project)[0]?.flags ?? NO_FLAGS),
     runs: createRunStore(db),
-    terms: createRunTermStore(db),
+    modes: createRunModeStore(db),
     calls: createCallStore(db),
     notes: createNoteStore(db),
     traces: createTraceStore(db),

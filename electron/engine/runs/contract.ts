@@ -3,7 +3,7 @@ import type { Forecast } from '../../../shared/protocol/launch.ts';
 import type { Effort, ModelChoice } from '../../../shared/protocol/model.ts';
 import type { Relaunch, RelaunchPreview, Resume, RunReport, RunRow } from '../../../shared/protocol/run.ts';
 import type { ParsedScript } from '../script/contract.ts';
-import type { FromFolder } from '../store/run-terms.ts';
+import type { FromFolder } from '../store/run-modes.ts';
 import type { RunFlags } from './lifecycle/run-flags.ts';
 import type { ReuseOffer } from '../../../shared/protocol/reuse.ts';
 

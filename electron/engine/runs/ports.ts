@@ -8,7 +8,7 @@ import type { CallStore } from '../store/calls.ts';
 import type { ChangeStore } from '../store/changes.ts';
 import type { NoteStore } from '../store/notes.ts';
 import type { Owner } from '../store/owner.ts';
-import type { RunTermStore } from '../store/run-terms.ts';
+import type { RunModeStore } from '../store/run-modes.ts';
 import type { RunStore } from '../store/runs.ts';
 import type { TranscriptStore } from '../store/transcripts.ts';
 import type { Clock } from '../system/clock.ts';
@@ -27,7 +27,7 @@ export interface RunProject {
 
 export interface RunPorts {
   runs: RunStore;
-  terms: RunTermStore;
+  modes: RunModeStore;
   calls: CallStore;
   notes: NoteStore;
   review: Pick<ReturnType<typeof createChanges>, 'list' | 'diff' | 'applyReady' | 'drop'>;

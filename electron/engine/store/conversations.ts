@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ChatContent, type ChatItem, ConversationOptions } from '../../../shared/protocol/conversation.ts';
 import type { Db } from './database.ts';
-import { FromFolder } from './run-terms.ts';
+import { FromFolder } from './run-modes.ts';
 import { type Clock, systemClock } from '../system/clock.ts';
 
 const StoredOptions = ConversationOptions.extend({

@@ -93,6 +93,17 @@ function launches(db: Db) {
       const found = ending.get(runId);
       return { swallowed: Failures.parse(JSON.parse(found?.swallowed ?? '[]')), result: found?.result ?? null };
     },
+    /** What the user typed is kept only where a run may go on, since auto mode's review of its calls needs it. */
+    forgetRequests(conversationId: string): void {
+      const sql = `UPDATE launches SET plan = json_set(plan, '$.userRequest', '')
+        WHERE run_id IN (SELECT id FROM runs WHERE conversation_id = ? AND status IN ('completed', 'failed'))`;
+      db.prepare(sql).run(conversationId);
+    },
+    /** The runs that wait at a `--max-daily-cost` of their own go by the setting from now on. */
+    dropReachedDailyCaps(): void {
+      db.exec(`UPDATE launches SET plan = json_remove(plan, '$.flags.dailyCapUsd')
+        WHERE run_id IN (SELECT id FROM runs WHERE status = 'paused' AND summary ->> '$.state.pause.kind' = 'dailyCap')`);
+    },
   };
 }
 

@@ -61,7 +61,7 @@ function widerTerms({ session, caller, run }: RunsCall, plan: LaunchPlan): strin
   // The user approved these for this conversation's run, except for those of a workflow that only the user may start.
   const rules = [...allow, ...(isOwn ? bundledGrants(places, plan.script.hash) : granted)];
   // The user may have changed the mode since the launch.
-  const modes = new Set([plan.mode, runPorts.terms.mode(run.id)?.mode ?? plan.mode]);
+  const modes = new Set([plan.mode, runPorts.modes.get(run.id)?.mode ?? plan.mode]);
   const folders = [...(session.flags.addDirs ?? []), ...caller.scope.extraDirs()];
   const terms = [
     ...[...modes].map((each) => ![mode, 'default', 'plan', 'dontAsk'].includes(each) && `${each} mode`),

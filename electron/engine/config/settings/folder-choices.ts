@@ -1,5 +1,5 @@
 import type { PermissionMode } from '../../../../shared/protocol/approval.ts';
-import type { FromFolder } from '../../store/run-terms.ts';
+import type { FromFolder } from '../../store/run-modes.ts';
 import { contributionsTo, type Sources } from './contributions.ts';
 import type { Settings } from './settings-shape.ts';
 

@@ -113,7 +113,7 @@ export function createPolicies(ports: PolicyPorts): (scope: Scope) => Policy {
       lists(list, () => [...cache.ofSettings(settings[list]), ...cache.ofProject(added[list]())]);
     const fileRules = (list: RuleList, access: Access) =>
       lists(`${list} ${access.kind} ${access.tool}`, () => rules(list).filter((rule) => appliesTo(rule, list, access)));
-    const { inProjectTerms, ...pathChecks } = pathChecksFor({ root, places, settings, scope, namesOfFolder });
+    const { asProjectPaths, ...pathChecks } = pathChecksFor({ root, places, settings, scope, namesOfFolder });
     const mode = scope.mode();
     return {
       settings,
@@ -125,13 +125,13 @@ export function createPolicies(ports: PolicyPorts): (scope: Scope) => Policy {
       fileRules,
       patternOf: (rule, list) => cache.patternOf(rule, list),
       findFileRule(list, access, file, isFolder) {
-        const names = inProjectTerms(file);
+        const names = asProjectPaths(file);
         const covers = (rule: Rule) => names.some((name) => cache.patternOf(rule, list).matches(name, isFolder));
         return fileRules(list, access).find((rule) => rule.pattern === null || covers(rule));
       },
       permitsFile: (rule, file) =>
         rule.pattern === null ||
-        inProjectTerms(file).some((name) => cache.patternOf(rule, 'allow').matches(name, statOf(file)?.isDirectory())),
+        asProjectPaths(file).some((name) => cache.patternOf(rule, 'allow').matches(name, statOf(file)?.isDirectory())),
       ...pathChecks,
     };
   };
@@ -157,7 +157,7 @@ function pathChecksFor(given: {
   const isHomeWorkspace = workspace !== places.home && under(places.home, workspace);
   return {
     /** A file's path and, for one in a worktree, the path of the same file in the project. Rules may match either. */
-    inProjectTerms: (file: string): string[] => {
+    asProjectPaths: (file: string): string[] => {
       const dir = workspace === root ? undefined : containingName(workspace, file);
       return dir === undefined ? [file] : [file, path.join(root, file.slice(dir.length))];
     },

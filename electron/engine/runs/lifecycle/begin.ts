@@ -46,7 +46,7 @@ export function beginLaunch(ports: RunPorts, beginning: Beginning, previous?: Ru
     new RunProgress(ports, run).save();
     runs.setTold(run.id, false);
     runs.addLaunch(run, storedPlan(runConfig.plan), runConfig.overrides);
-    ports.terms.setMode(run.id, { mode: runConfig.plan.mode, fromFolder: runConfig.plan.fromFolder?.mode });
+    ports.modes.set(run.id, { mode: runConfig.plan.mode, fromFolder: runConfig.plan.fromFolder?.mode });
     if (!beginning.followsAtOnce) runs.takeControls(run.id);
     if (relaunch) commitRelaunch(ports, run.id, relaunch);
     if (beginning.note) ports.notes.add(run.id, beginning.note);

@@ -3,7 +3,7 @@ import { PermissionMode } from '../../../../shared/protocol/approval.ts';
 import { Effort, ModelChoice } from '../../../../shared/protocol/model.ts';
 import type { ParsedScript, ParseResult } from '../../script/contract.ts';
 import { parseScript, scriptErrorText } from '../../script/parse/parse.ts';
-import { FromFolder } from '../../store/run-terms.ts';
+import { FromFolder } from '../../store/run-modes.ts';
 import { Problem } from '../../../../shared/problem.ts';
 import type { LaunchPlan } from '../contract.ts';
 import type { RunPorts } from '../ports.ts';
@@ -67,9 +67,9 @@ export function storedPlan(plan: LaunchPlan): z.input<typeof StoredPlan> {
   return { ...plan, script: plan.script.source, children: Object.fromEntries(children) };
 }
 
-export function loadRunConfig({ runs, terms }: RunPorts, runId: string): RunConfig {
+export function loadRunConfig({ runs, modes }: RunPorts, runId: string): RunConfig {
   const stored = runs.lastConfig(runId);
-  const current = terms.mode(runId);
+  const current = modes.get(runId);
   if (!stored || !current) throw noSuchRun(runs, runId);
   const launched = StoredPlan.parse(JSON.parse(stored.plan));
   const plan = { ...launched, mode: current.mode, fromFolder: { ...launched.fromFolder, mode: current.fromFolder } };

@@ -5,7 +5,7 @@ import type {
   ChangedFile,
   ChangeOutcome,
   CommitRequest,
-  CommitTerms,
+  CommitOptions,
   Landing,
 } from '../../../../shared/protocol/change.ts';
 import type { Env, Places } from '../../config/places.ts';
@@ -59,8 +59,8 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
     revert: (runId: string, ids: number[], keep: string[] = []) =>
       withReviewLock(() => moveTo(ports, runId, ids, 'reverted', keep)),
     drop: (runId: string, ids: number[]) => withReviewLock(() => drop(ports, runId, ids)),
-    async checkCommit(root: string, terms: CommitTerms): Promise<void> {
-      await findCommitTarget(root, env, terms);
+    async checkCommit(root: string, options: CommitOptions): Promise<void> {
+      await findCommitTarget(root, env, options);
     },
     commit: (root: string, request: CommitRequest) => withReviewLock(() => commit(ports, { root, env }, request)),
     /** Whether deleting the run could lose work that exists only in a worktree, or a reverted file of the user's own. */

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { Problem } from '../../../../shared/problem.ts';
-import type { Commit, CommitRequest, CommitTerms } from '../../../../shared/protocol/change.ts';
+import type { Commit, CommitRequest, CommitOptions } from '../../../../shared/protocol/change.ts';
 import type { Env } from '../../config/places.ts';
 import type { ChangeRecord, FileEdit } from '../../store/changes.ts';
 import { unlessMissing } from '../../system/file-errors.ts';
@@ -21,7 +21,7 @@ const UNDER_WAY = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merg
 export type CommitTarget = Awaited<ReturnType<typeof findCommitTarget>>;
 
 /** Where a commit would go. Throws if git would refuse it, so a caller can ask before it applies anything. */
-export async function findCommitTarget(root: string, env: Env, { message, branch }: CommitTerms) {
+export async function findCommitTarget(root: string, env: Env, { message, branch }: CommitOptions) {
   const refuse = (text: string) => new Problem('git-failed', text);
   if (message.trim() === '') throw new Problem('bad-input', 'A commit needs a message.');
   const repository = await currentRepository({ root, env });

@@ -12,34 +12,23 @@ interface StoredMode {
   fromFolder?: boolean;
 }
 
-export type RunTermStore = ReturnType<typeof createRunTermStore>;
+export type RunModeStore = ReturnType<typeof createRunModeStore>;
 
-/** What can change during a launch. Nothing is cached, so a change reaches every process at its next check. */
-export function createRunTermStore(db: Db) {
+/** Each run's permission mode. Nothing is cached, so a change reaches every process at its next check. */
+export function createRunModeStore(db: Db) {
   const mode = db.prepare<[string], { mode: string; fromFolder: number | null }>(
     'SELECT mode, from_folder AS fromFolder FROM run_modes WHERE run_id = ?',
   );
   const setMode = db.prepare('INSERT OR REPLACE INTO run_modes VALUES (?, ?, ?)');
   const launchedBy = db.prepare<[string], string>('SELECT id FROM runs WHERE conversation_id = ?').pluck();
   return {
-    mode(runId: string): StoredMode | undefined {
+    get(runId: string): StoredMode | undefined {
       const row = mode.get(runId);
       if (!row) return undefined;
       return { mode: PermissionMode.parse(row.mode), ...(row.fromFolder !== null && { fromFolder: !!row.fromFolder }) };
     },
-    setMode: (runId: string, { mode, fromFolder }: StoredMode) =>
+    set: (runId: string, { mode, fromFolder }: StoredMode) =>
       void setMode.run(runId, mode, fromFolder === undefined ? null : Number(fromFolder)),
     launchedBy: (conversationId: string) => launchedBy.all(conversationId),
-    /** What the user typed is kept only where a run may go on, since auto mode's review of its calls needs it. */
-    forgetRequests(conversationId: string): void {
-      const sql = `UPDATE launches SET plan = json_set(plan, '$.userRequest', '')
-        WHERE run_id IN (SELECT id FROM runs WHERE conversation_id = ? AND status IN ('completed', 'failed'))`;
-      db.prepare(sql).run(conversationId);
-    },
-    /** The runs that wait at a `--max-daily-cost` of their own go by the setting from now on. */
-    dropReachedDailyCaps(): void {
-      db.exec(`UPDATE launches SET plan = json_remove(plan, '$.flags.dailyCapUsd')
-        WHERE run_id IN (SELECT id FROM runs WHERE status = 'paused' AND summary ->> '$.state.pause.kind' = 'dailyCap')`);
-    },
   };
 }
