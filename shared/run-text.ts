@@ -21,7 +21,7 @@ export function isLive(run: RunRow): boolean {
 }
 
 /** Whether it paused by itself, and so waits for the user to decide something. */
-export function isHeld({ status, pause }: RunRow): boolean {
+export function waitsForUser({ status, pause }: RunRow): boolean {
   return status === 'paused' && pause !== null && pause.kind !== 'user';
 }
 

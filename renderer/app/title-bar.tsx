@@ -1,6 +1,6 @@
 import { Hand, PanelLeft, PanelRight } from 'lucide-react';
 import { formatCost, formatTokens } from '../../shared/format.ts';
-import { isHeld } from '../../shared/run-text.ts';
+import { waitsForUser } from '../../shared/run-text.ts';
 import { totalTokens } from '../../shared/usage.ts';
 import { useApp } from '../state/app-store.ts';
 import { useConversation } from '../state/chat-store.ts';
@@ -12,7 +12,9 @@ import styles from './app.module.css';
 /** While the pane is closed, shows the most urgent thing in it. */
 function PaneSummary() {
   const running = useApp(({ runs }) => [...runs.values()].filter(({ status }) => status === 'running').length);
-  const needsUser = useApp(({ runs }) => [...runs.values()].some((run) => run.counts.needApproval > 0 || isHeld(run)));
+  const needsUser = useApp(({ runs }) =>
+    [...runs.values()].some((run) => run.counts.needApproval > 0 || waitsForUser(run)),
+  );
   if (!needsUser && running === 0) return null;
   return (
     <Button className={styles.summary} icon={needsUser ? Hand : undefined} onClick={togglePane}>

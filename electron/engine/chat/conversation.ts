@@ -203,7 +203,7 @@ export class Conversation {
   /** Keeps other processes out until the returned function is called. */
   claim(): () => void {
     const { db, owner, store } = this.context;
-    owner.hold();
+    owner.acquire();
     db.transaction(() => {
       this.requireFree();
       store.setOwner(this.id, owner.id);

@@ -27,7 +27,7 @@ export function createOwner(home: string) {
   return {
     id,
     /** Call before writing `id` where another process can see it. */
-    hold(): void {
+    acquire(): void {
       if (held) return;
       fs.mkdirSync(path.dirname(lockFile(id)), { recursive: true });
       held = lock(id);

@@ -34,7 +34,7 @@ export function createReservationStore(db: Db, home: string, clock: Clock) {
     },
     save({ usd, requests }: Reserved): void {
       if (requests === 0) return void remove.run(owner.id);
-      owner.hold();
+      owner.acquire();
       put.run(owner.id, usd, requests);
     },
     close: (): void => owner.release(),

@@ -1,7 +1,7 @@
 import { countOf, firstLine, formatCount } from '../../../shared/format.ts';
 import type { FeedEvent, Snapshot } from '../../../shared/protocol/events.ts';
 import type { RunRow } from '../../../shared/protocol/run.ts';
-import { finishedCount, isHeld, isLive, runStatusText } from '../../../shared/run-text.ts';
+import { finishedCount, waitsForUser, isLive, runStatusText } from '../../../shared/run-text.ts';
 
 /** Some systems read markup in a body, never in a title: a script's words go in the title alone. */
 export interface Notice {
@@ -42,7 +42,7 @@ export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'a
     for (const key of newQuestions) asked.add(key);
     if (newQuestions.length > 0) return notice('It has a question for you.');
     if (run.rehearsal || before?.status !== 'running' || run.pause?.kind === 'question') return [];
-    if (isHeld(run)) return notice('Paused. It needs you.');
+    if (waitsForUser(run)) return notice('Paused. It needs you.');
     return run.status === 'completed' || run.status === 'failed' ? notice(endingText(run)) : [];
   }
 
@@ -79,7 +79,7 @@ export function trackAttention(snapshot: Pick<Snapshot, 'runs' | 'launches' | 'a
       const finished = counts.reduce((sum, each) => sum + finishedCount(each) + each.stopped, 0);
       return {
         running: counts.length,
-        needsYou: launches.length + approvals.length + runs.filter((run) => isHeld(run) || run.questions).length,
+        needsYou: launches.length + approvals.length + runs.filter((run) => waitsForUser(run) || run.questions).length,
         progress: counts.length === 0 ? null : finished / Math.max(1, total),
       };
     },

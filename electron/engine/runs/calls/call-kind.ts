@@ -97,7 +97,7 @@ export interface ExecutorContext {
   resolver: ModelResolver;
   mayStart(): boolean;
   /** Whether a pilot keeps the call with this id from starting. */
-  isHeld(id: number): boolean;
+  isDeferred(id: number): boolean;
   /** The call's ending has been committed. */
   onEnded(call: Call, outcome: CallResult): void;
   onPause(pause: Pause): void;

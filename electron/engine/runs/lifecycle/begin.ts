@@ -37,7 +37,7 @@ export function beginLaunch(ports: RunPorts, beginning: Beginning, previous?: Ru
   const { runConfig, relaunch } = beginning;
   refuseUnlessReady(ports, runConfig.plan, beginning.rehearsal ?? false);
   const run = launchedRecord(ports, beginning, previous);
-  owner.hold();
+  owner.acquire();
   ports.commit(() => {
     // Another process may have launched it since it was read.
     if (previous && (run.state === previous.state || runs.find(run.id)?.launch !== previous.launch)) {

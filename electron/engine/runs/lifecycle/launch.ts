@@ -77,7 +77,7 @@ export class Launch {
       journal,
       reuse: this.#reuse,
       mayStart: () => this.#mayStart(),
-      isHeld: (id) => this.#pilot?.holds(id) ?? false,
+      isDeferred: (id) => this.#pilot?.defers(id) ?? false,
       onEnded: (call, outcome) => {
         this.#reuse.noteEnded(call.record);
         this.#driver.deliver(call, outcome);
@@ -199,7 +199,7 @@ export class Launch {
     if (question && !(this.#ports.interactive && this.executors.waitsOnTime))
       this.#dispatch({ type: 'pauseAsked', pause: pauseFor(question, this.#ports.clock.now()) });
     this.#dispatch({ type: 'idled' });
-    if (this.#pilot?.isHolding && this.#mayStart())
+    if (this.#pilot?.isDeferring && this.#mayStart())
       this.#pilotEnding ??= pilotPause(this.#ports, this.progress.summary(), this.#runConfig, this.#pilot.size)
         .then((pause) => void this.#dispatch({ type: 'pauseAsked', pause }))
         .catch((error: unknown) => this.#fail(error));

@@ -69,7 +69,7 @@ export class AgentPool implements Executor<AgentRequest> {
     const agent = this.#unfinished.get(record.id);
     if (!agent) return;
     if (isSkipped(this.#context.runConfig, request, record)) this.#skipped.push(agent);
-    else if (!this.#context.isHeld(record.id)) this.#queued.add(agent);
+    else if (!this.#context.isDeferred(record.id)) this.#queued.add(agent);
   }
 
   start(): void {
@@ -109,7 +109,8 @@ export class AgentPool implements Executor<AgentRequest> {
       agent.intent = intent;
       agent.abort.abort();
     } else if (agent && intent === 'restart') this.#context.progress.startOver(agent.record);
-    else if (agent && (this.#queued.delete(agent) || this.#context.isHeld(agentId))) this.#end(agent, STOPPED_BY_USER);
+    else if (agent && (this.#queued.delete(agent) || this.#context.isDeferred(agentId)))
+      this.#end(agent, STOPPED_BY_USER);
     return agent !== undefined;
   }
 

@@ -16,7 +16,7 @@ import { remainingWork } from '../remaining-work.ts';
  */
 export class Pilot {
   readonly size: number;
-  readonly #held = new Set<number>();
+  readonly #deferred = new Set<number>();
   /** Until a fan-out is found: the agents that were unfinished when the script last moved. */
   #together: AgentCall[] = [];
   /** From then on: its number, or 0 where it has none, and the calls of the items that run, through all their stages. */
@@ -26,12 +26,12 @@ export class Pilot {
     this.size = size;
   }
 
-  get isHolding(): boolean {
-    return this.#held.size > 0;
+  get isDeferring(): boolean {
+    return this.#deferred.size > 0;
   }
 
-  holds(id: number): boolean {
-    return this.#held.has(id);
+  defers(id: number): boolean {
+    return this.#deferred.has(id);
   }
 
   /** Sees each tick's calls, in order, before any of them starts. */
@@ -44,7 +44,7 @@ export class Pilot {
       const { fanOut, chosen } = this.#found;
       const item = isAgentCall(call) ? call.request.items?.find(([number]) => number === fanOut) : undefined;
       if (item ? item[2] < this.size : chosen.has(causedBy)) chosen.add(id);
-      else if (isAgentCall(call) && !call.replayed) this.#held.add(id);
+      else if (isAgentCall(call) && !call.replayed) this.#deferred.add(id);
     }
   }
 

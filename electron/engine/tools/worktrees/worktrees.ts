@@ -82,7 +82,7 @@ async function prepareWorktree(ports: ToolPorts, requester: Requester, startsOve
     }
     const fresh = { ...agent, label, folder: launch.checkout, owner: null, caution: 'unfinished' as const };
     const record = pending ?? store.add({ ...fresh, place: 'worktree', status: 'pending' });
-    owner.hold();
+    owner.acquire();
     store.setOwner(record.id, owner.id);
     return { ...record, owner: owner.id };
   });

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../../../shared/format.ts';
 import type { AgentRow } from '../../../../shared/protocol/agent.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
-import { isHeld, shortfalls } from '../../../../shared/run-text.ts';
+import { waitsForUser, shortfalls } from '../../../../shared/run-text.ts';
 import { formatMoment } from '../../../ui/format-moment.ts';
 
 /** Each has its own shape and word, so that none relies on colour. */
@@ -51,7 +51,7 @@ export function agentMark({ state, reuse }: AgentRow): Mark {
 export function runMark(run: RunRow): Mark {
   if (run.status === 'completed' && run.rehearsal) return 'rehearsed';
   if (run.status === 'completed') return shortfalls(run).length > 0 ? 'flagged' : 'done';
-  if (run.status === 'paused') return isHeld(run) ? 'approval' : 'paused';
+  if (run.status === 'paused') return waitsForUser(run) ? 'approval' : 'paused';
   if (run.status !== 'running') return run.status;
   if (run.counts.needApproval > 0) return 'approval';
   if (run.inBatch?.agents === run.counts.active) return 'waiting';
