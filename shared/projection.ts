@@ -42,6 +42,7 @@ export function applyEvent(view: AppView, event: FeedEvent): AppView {
     case 'project.opened':
     case 'config.changed':
     case 'changes.updated':
+    case 'notes.updated':
     case 'text.kept':
     case 'item.saved':
     case 'reply.streamed':

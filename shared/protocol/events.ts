@@ -53,6 +53,8 @@ export const FeedEvent = z.discriminatedUnion('type', [
   event('run.deleted', { runId: z.string() }),
   /** Some run's changes were recorded, applied, dropped or reverted: list them again. */
   event('changes.updated', {}),
+  /** Some run was sent a note: list them again. */
+  event('notes.updated', {}),
   event('agents.updated', { runId: z.string(), launch: z.number(), agents: z.array(AgentRow) }),
   event('run.logged', { runId: z.string(), launch: z.number(), lines: z.array(LogLine) }),
   /** A native menu item or a notification was clicked. `action` is an id in `shared/actions.ts`. */

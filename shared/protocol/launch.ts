@@ -33,6 +33,8 @@ export const Forecast = z.object({
   /** The accounts that pay. */
   accounts: z.array(z.string()),
   large: z.boolean(),
+  /** No agent or step that the rehearsal met can change a file. A real answer may still lead to one that can. */
+  onlyReads: z.boolean(),
   /** The rules that the script declares, and any more that `commands` need. */
   permissions: z.array(z.string()),
   /** Those of the steps and checks that the rehearsal met. */

@@ -10,7 +10,7 @@ const POLL_MS = 250;
 
 /** Publishes what other processes do to runs, and notices when they die. Returns the function that stops it. */
 export function followOtherProcesses(db: Db, ports: RunPorts, registry: Registry, onFault: (error: unknown) => void) {
-  const { runs, calls, publish, models } = ports;
+  const { runs, calls, notes, publish, models } = ports;
   const dataVersion = db.prepare<[], number>('PRAGMA data_version').pluck();
   const lastLines = new Map<string, number>();
   let seen = { version: dataVersion.get(), revision: runs.revision() };
@@ -23,6 +23,14 @@ export function followOtherProcesses(db: Db, ports: RunPorts, registry: Registry
     const revision = changes.revision();
     if (revision !== changesSeen) publish('changes', () => ({ type: 'changes.updated' }));
     changesSeen = revision;
+  }
+
+  let notesSeen = notes.count();
+
+  function tellOfNotes(): void {
+    const count = notes.count();
+    if (count !== notesSeen) publish('notes', () => ({ type: 'notes.updated' }));
+    notesSeen = count;
   }
 
   function tell(run: RunRow, afterRevision: number): void {
@@ -53,6 +61,7 @@ export function followOtherProcesses(db: Db, ports: RunPorts, registry: Registry
     try {
       readChanges();
       tellOfChanges();
+      tellOfNotes();
       registry.sweep();
     } catch (error) {
       onFault(error);

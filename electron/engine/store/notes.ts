@@ -24,6 +24,7 @@ export function createNoteStore(db: Db) {
     (SELECT coalesce(max(id), 0) + 1 FROM run_notes WHERE run_id = @runId) AS id,
     (SELECT coalesce(max(number), 0) FROM call_endings WHERE run_id = @runId) AS afterEnding`);
   const put = db.prepare('INSERT INTO run_notes VALUES (?, ?, ?)');
+  const count = db.prepare<[], number>('SELECT count(*) FROM run_notes').pluck();
   const after = db
     .prepare<[string, number], string>('SELECT note FROM run_notes WHERE run_id = ? AND id > ? ORDER BY id')
     .pluck();
@@ -33,6 +34,8 @@ export function createNoteStore(db: Db) {
       const stored = StoredNote.parse({ ...note, ...numbers.get({ runId }) });
       put.run(runId, stored.id, JSON.stringify(stored));
     },
+    /** Over all runs. */
+    count: () => count.get(),
     after: (runId: string, id = 0) => after.all(runId, id).map((json) => StoredNote.parse(JSON.parse(json))),
   };
 }

@@ -11,7 +11,10 @@ function covers(entry: string, name: string): boolean {
   return entry.startsWith('mcp__') && name.startsWith(`${entry}__`);
 }
 
-export function isOffered(name: string, { tools, disallowedTools }: SessionOptions): boolean {
+export function isOffered(
+  name: string,
+  { tools, disallowedTools }: Pick<SessionOptions, 'tools' | 'disallowedTools'>,
+): boolean {
   if (disallowedTools.some((entry) => covers(entry.trim(), name))) return false;
   return tools?.some((entry) => covers(toolOf(entry), name)) ?? true;
 }

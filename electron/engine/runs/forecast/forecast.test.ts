@@ -82,3 +82,21 @@ test.each([
   world.engine = world.open({ flags: wide });
   expect((await world.run(script)).result).toBe(1);
 });
+
+test.each([
+  ["await agent('a', { agentType: 'Explore' })", true],
+  ["await agent('a', { disallowedTools: ['Write', 'Edit', 'Bash'] })", true],
+  ["await agent('a', { disallowedTools: ['Write', 'Edit'] })", false],
+  ["await agent('a', { agentType: 'Explore', check: 'make' })", false],
+  ["await fanout.shell('make')", false],
+  ["throw new Error('Stopped before its agents')", false],
+])('whether `%s` only reads is %s', async (body, onlyReads) => {
+  expect(await forecastOf(await createWorld(), META + body)).toMatchObject({ onlyReads });
+});
+
+test('two dozen small agents are no large workflow, and 26 are', async () => {
+  const world = await createWorld();
+  const of = (count: number) =>
+    forecastOf(world, `${META}await parallel(Array.from({ length: ${count} }, (_, n) => () => agent('a' + n)))`);
+  expect([(await of(24)).large, (await of(26)).large]).toEqual([false, true]);
+});

@@ -12,6 +12,7 @@ import { expectedUse, PROMPT_END_CHARS } from './expected-use.ts';
 import { isLarge } from './large-run.ts';
 import { countPhases, type PhaseCount } from './phase-counts.ts';
 import { type Play, playEachSide } from './plays.ts';
+import { onlyReads } from './read-only.ts';
 import { rehearsalStop } from './rehearsal.ts';
 import { declarationWarnings, wantedRules } from './wanted-rules.ts';
 
@@ -53,6 +54,7 @@ export async function forecast(ports: RunPorts, plan: LaunchPlan): Promise<Forec
     basis: pricer.basis + (pricer.accounts.size === 0 && mostAgents > 0 ? LIST_PRICES : ''),
     accounts: [...pricer.accounts],
     large: isLarge(size, settings, plan.ultracode),
+    onlyReads: onlyReads(plays, resolver),
     ...(await wantedRules(project, plan, commandsIn(plays))),
     warnings: [...new Set([...warnings, ...one.warnings, ...project.config.agentFileFaults()])],
   };
@@ -72,14 +74,14 @@ function pricePhase(counted: PhaseCount, pricer: Pricer) {
   const atMost = pricer.total(most, 'high');
   // The side with fewer agents can have the dearer ones.
   const high = fewest === most ? atMost : [atMost, pricer.total(fewest, 'high')].reduce(greater);
+  const mostAtLow = fewest === most ? low : pricer.total(most, 'low');
   const usdEach =
-    isOpenEnded && most.length > 0
-      ? { low: pricer.total(most, 'low').usd / most.length, high: atMost.usd / most.length }
-      : undefined;
+    isOpenEnded && most.length > 0 ? { low: mostAtLow.usd / most.length, high: atMost.usd / most.length } : undefined;
   const models = [...new Set(most.map(pricer.modelName))];
   const shown: PhaseForecast = { title, detail, agents: fewest.length, count, exact, models, usdEach };
   const growth = 1 + (perItem * (ASSUMED_LIST_LENGTH - 1)) / Math.max(1, most.length);
-  return { counted, shown, low, high, likelyTokens: (low.tokens + high.tokens * growth) / 2 };
+  // The ends of the range are a factor apart, so its middle is their geometric mean.
+  return { counted, shown, low, high, likelyTokens: Math.sqrt(mostAtLow.tokens * atMost.tokens) * growth };
 }
 
 type Cost = { tokens: number; usd: number };
