@@ -18,6 +18,9 @@ export interface AgentPlan {
   check?: 'true' | 'false';
 }
 
+export const onlyReads = ({ moves, check }: AgentPlan) =>
+  !check && moves.every((move) => move === 'read' || move === 'ponder');
+
 /** Each gives true if the step gave what it should. They come before the agents, and need no approval. */
 const STEPS = {
   read: `(await fanout.read('${NOTES}')).includes('bottom')`,

@@ -18,7 +18,9 @@ function printTally(played: number): void {
   const { user, system } = process.cpuUsage();
   const cpuMs = Math.round((user + system) / 1000 / played);
   const failed = [...seedsByKind.values()].flat().length;
-  console.log(`${played} histories, ${steps} steps, ${failed} failed, ${cpuMs} ms of this process's CPU each`);
+  console.log(
+    `${played} histories, ${steps} steps, ${failed} failed, ${cpuMs} ms of this process's CPU each, ${Math.round(process.memoryUsage.rss() / 2 ** 20)} MiB`,
+  );
   for (const [kind, seeds] of seedsByKind)
     console.log(`  ${seeds.length} × ${kind} (seeds ${seeds.slice(0, SEEDS_SHOWN).join(', ')})`);
 }

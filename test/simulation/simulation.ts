@@ -1,6 +1,7 @@
 import { settle, startTime, worksElsewhere } from './runtime.ts';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
+import { inOneLook } from '../../electron/engine/config/fresh.ts';
 import { type CrashPoint, onCrashPoint } from '../../electron/engine/system/crash-points.ts';
 import type { AgentRow } from '../../shared/protocol/agent.ts';
 import type { Call } from '../../shared/protocol/commands.ts';
@@ -93,13 +94,16 @@ export class Simulation {
       await this.#reopen();
       await this.rest();
     }
-    const snapshot = await this.call('app.snapshot', {});
-    const runId = (this.runId ||= snapshot.runs[0]?.id ?? '');
-    const { run, agents: rows } = await this.call('run.open', { runId });
+    const { call } = this;
+    const runId = (this.runId ||= (await call('run.search', {}))[0]?.id ?? '');
+    // Each command would otherwise check all the settings files again.
+    const [snapshot, { run, agents: rows }, report] = await inOneLook(() =>
+      Promise.all([call('app.snapshot', {}), call('run.open', { runId }), call('run.report', { runId })]),
+    );
     const [agents, steps] = [rows.filter(({ step }) => !step), rows.filter(({ step }) => step)];
     this.step.endedRun = this.view?.run.status === 'running' && ['completed', 'failed'].includes(run.status);
     this.step.wasReplying = this.view?.snapshot.conversations.some(({ replying }) => replying) ?? false;
-    this.view = { snapshot, run, agents, steps, report: await this.call('run.report', { runId }) };
+    this.view = { snapshot, run, agents, steps, report };
   }
 
   async close(): Promise<void> {

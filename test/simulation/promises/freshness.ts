@@ -1,6 +1,7 @@
 import { allowFreshStart } from '../actions/runs.ts';
 import { must, type Promises } from '../contract.ts';
 import { agentOf } from '../moves.ts';
+import { onlyReads } from '../scenario.ts';
 
 export const freshnessPromises: Promises = {
   /** It comes before the promises about spending, since it says which turns may be bought again. */
@@ -18,9 +19,10 @@ export const freshnessPromises: Promises = {
       known.launch = { number: view.run.launch, edits: known.userEdits.length, again: new Set() };
     const fresh = again.map(({ label }) => label).filter((label) => !known.launch.again.has(label));
     for (const label of fresh) known.launch.again.add(label);
-    // A reverted writer that writes again spoils all that came after it.
-    const everyone = scenario.stages.flatMap(({ agents }) => agents.map(({ name }) => name));
-    allowFreshStart(sim, known.hasReverted && fresh.length > 0 ? everyone : fresh);
+    // One that writes as it runs again spoils all that came after it.
+    const plans = scenario.stages.flatMap(({ agents }) => agents);
+    const spoils = plans.some((plan) => fresh.includes(plan.name) && !onlyReads(plan));
+    allowFreshStart(sim, spoils ? plans.map(({ name }) => name) : fresh);
   },
 
   'a reused answer has seen the user’s edits, or is marked as out of date'({ known, view, scenario }) {
