@@ -84,7 +84,7 @@ export function viewOf(root: string, config: ProjectConfig, places: Places): Pro
     awaitingTrust: config.awaitingTrust(),
     settingsErrors: errors,
     renamed: renamedPaths(places, root),
-    noSandbox: config.settings().sandbox ? sandboxProblemNotice() : null,
+    noSandbox: config.settings().sandbox ? sandboxProblemNotice(places) : null,
     workflowsEnabled: !disableWorkflows,
     keywordEnabled: workflowKeywordTriggerEnabled && !disableWorkflows,
   };

@@ -71,12 +71,12 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges, form
     if (!ports.settings().sandbox) return false;
     const fault = await sandbox.fault(ports.env);
     if (fault === null) {
-      noteSandboxProblem(null, ports.onNotice);
+      noteSandboxProblem(null, ports);
       return !input.unsandboxed;
     }
     if (readOnly) return false;
     const problem = new NoSandbox(fault);
-    if (scope.requester.runId === undefined) noteSandboxProblem(problem, ports.onNotice);
+    if (scope.requester.runId === undefined) noteSandboxProblem(problem, ports);
     throw problem;
   }
 
