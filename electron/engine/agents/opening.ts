@@ -5,6 +5,7 @@ import { answerSpec } from './answer.ts';
 import type { AgentJob } from './contract.ts';
 import { instructionsPart } from './prompts.ts';
 import { textBlock } from './transcript.ts';
+import { platformName } from '../system/platform/traits.ts';
 
 export interface Surroundings {
   basePrompt: string;
@@ -20,7 +21,7 @@ export function agentPreamble(job: AgentJob, session: ToolSession, surroundings:
     : `Working folder: ${surroundings.root}`;
   return {
     system: [
-      `${surroundings.basePrompt}\n\n${folder}\nPlatform: ${process.platform}. Today: ${surroundings.date}.`,
+      `${surroundings.basePrompt}\n\n${folder}\nPlatform: ${platformName()}. Today: ${surroundings.date}.`,
       ...(job.typePrompt?.trim() ? [job.typePrompt] : []),
       ...instructionsPart(surroundings.instructions),
       ...session.skillListing,

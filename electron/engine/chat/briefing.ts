@@ -7,6 +7,7 @@ import type { Settings } from '../config/settings/settings-shape.ts';
 import type { ResolvedModel } from '../models/contract.ts';
 import type { Conversation } from './conversation.ts';
 import { isUserOnly } from './launches/launch-plan.ts';
+import { platformName } from '../system/platform/traits.ts';
 
 export const BRIEFING_TAG = '<settings>';
 
@@ -34,7 +35,7 @@ const SIZES: Record<NonNullable<Settings['workflowSizeGuideline']>, string> = {
 
 /** Naming the model makes a change of model a change of preamble, which leaves the old one's thinking behind. */
 export function systemPrompt({ context, project }: Conversation, model: ResolvedModel): string[] {
-  const setting = `Project folder: ${project.root}\nPlatform: ${process.platform}. Model: ${model.id}.`;
+  const setting = `Project folder: ${project.root}\nPlatform: ${platformName()}. Model: ${model.id}.`;
   return [`${context.prompts('chat')}\n\n${setting}`, ...instructionsPart(project.config.instructions())];
 }
 

@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { killMarkedScript, newMark } from './process-mark.ts';
+import { killMarkedScript, newMark } from './platform/process-mark.ts';
 import { shellQuote } from './shell-quote.ts';
+import { isPosix } from './platform/traits.ts';
 
 interface Leftovers {
   /** A negative id is a process group. */
@@ -50,7 +51,7 @@ export function startWatched<Child extends ChildProcess>(start: (markVariable: R
 
 /** Redefines the shell function that the watcher runs as it exits. */
 function update(): void {
-  if (process.platform === 'win32') return;
+  if (!isPosix()) return;
   const all = [...pending];
   const words = (key: 'files' | 'placeholders' | 'temporary') => all.flatMap((each) => each[key] ?? []).map(shellQuote);
   const steps = [

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { hasOtherSpellings, usualSpelling, withoutStream } from './platform/spelling.ts';
+import { isPosix } from './platform/traits.ts';
 
 /** The kernel gives up at about this many, too. */
 const MAX_LINK_HOPS = 40;
-const SEPARATORS = process.platform === 'win32' ? /[\\/]/ : '/';
+const SEPARATORS = isPosix() ? '/' : /[\\/]/;
 
 /** A path as a user or a model writes it, made absolute. Rules and tools both use this, so they mean the same file. */
 export function resolvePath(from: string, written: string, userHome: string): string {

@@ -3,7 +3,7 @@ import { Readable, Writable } from 'node:stream';
 import type * as Acp from '@agentclientprotocol/sdk';
 import { messageOf, Problem } from '../../../../shared/problem.ts';
 import { untilAborted } from '../../system/deadline.ts';
-import { endProcessGroup } from '../../system/process-tree.ts';
+import { endProcessGroup } from '../../system/platform/process-tree.ts';
 import type { Clock } from '../../system/clock.ts';
 import { timeLimit } from '../../system/time-limit.ts';
 import { spawnProgram } from '../../system/platform/spawn-program.ts';

@@ -12,6 +12,7 @@ import { createConfigs } from '../configs.ts';
 import type { EngineOptions, Flags } from '../door.ts';
 import { keyStorageOf } from './key-storage.ts';
 import { checkGit, checkRipgrep, checkSandbox, checkShell } from './program-checks.ts';
+import { platformName } from '../../system/platform/traits.ts';
 
 interface Asked {
   quick?: boolean;
@@ -42,7 +43,7 @@ export async function examine(
   return {
     fanout: manifest.version,
     node: process.versions.node,
-    system: `${process.platform} ${os.release()} ${process.arch}`,
+    system: `${platformName()} ${os.release()} ${process.arch}`,
     checks: checks.map((check) => ({ ...check, detail: clean(check.detail) })),
   };
 }

@@ -10,6 +10,7 @@ import { installAdvice, sandboxAdvice } from '../../system/platform/remedies.ts'
 import { gitEnv } from '../../tools/git/git.ts';
 import { createShellSandbox } from '../../tools/sandbox/shell-sandbox.ts';
 import { ripgrepPath } from '../../tools/search/ripgrep.ts';
+import { sandboxKind } from '../../system/platform/traits.ts';
 
 const TIMEOUT_MS = 20_000;
 /** The first with `git init --object-format`, which worktrees use. */
@@ -69,8 +70,8 @@ export async function checkSandbox(env: Env, { isOn, quick }: { isOn: boolean; q
 }
 
 async function programFault(env: Env): Promise<string | null> {
-  if (process.platform === 'win32') return 'Windows has no sandbox';
-  if (process.platform !== 'linux') return null;
+  if (sandboxKind() === null) return 'Windows has no sandbox';
+  if (sandboxKind() !== 'bubblewrap') return null;
   const missing = ['bwrap', 'socat'].filter((program) => !findProgram(program, env));
   if (missing.length > 0) return `there is no ${missing.join(' or ')}`;
   const args = ['--unshare-net', '--unshare-pid', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { testConversation, openConversation, PATIENT } from '../../../../test/support/layers/conversation.ts';
-import { signalProcess } from '../../system/process-tree.ts';
+import { signalProcess } from '../../system/platform/process-tree.ts';
 
 const SCRIPT = `export const meta = { name: 'write', description: 'Writes files' };
 for (const name of ['a.txt', 'b.txt']) await agent(name, args ?? {});`;

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createTestServer } from '../../../../test/support/mcp-server.ts';
 import { KEY, type ToolsOptions } from '../../../../test/support/layers/open-tools.ts';
 import { serve, testTools } from '../../../../test/support/layers/tools.ts';
-import { signalProcess } from '../../system/process-tree.ts';
+import { signalProcess } from '../../system/platform/process-tree.ts';
 
 const SERVER = path.join(import.meta.dirname, '../../../../test/support/mcp-server.ts');
 

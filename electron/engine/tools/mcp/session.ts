@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Client, Transport } from '@modelcontextprotocol/client';
 import { STARTED_BY_FANOUT } from '../../../../shared/mcp-text.ts';
 import type { McpServerConfig } from '../../config/settings/settings-shape.ts';
-import { killTree } from '../../system/process-tree.ts';
+import { killTree } from '../../system/platform/process-tree.ts';
 import type { createOutput } from '../output.ts';
 import { locateProgram } from '../../system/platform/spawn-program.ts';
 

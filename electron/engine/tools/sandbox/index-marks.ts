@@ -11,7 +11,7 @@ import { entriesOf } from '../../config/files.ts';
 import type { Places } from '../../config/places.ts';
 import { ifKilled } from '../../system/if-killed.ts';
 import { createLocks } from '../../system/locks.ts';
-import { signalProcess } from '../../system/process-tree.ts';
+import { signalProcess } from '../../system/platform/process-tree.ts';
 import { git, gitBytes, type GitOptions, splitAtNul } from '../git/git.ts';
 
 /** Another git may hold the index's lock for a moment. */

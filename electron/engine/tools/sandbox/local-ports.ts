@@ -1,6 +1,7 @@
 import type { Env } from '../../config/places.ts';
 import { findProgram } from '../../system/platform/programs.ts';
 import { shellQuote } from '../../system/shell-quote.ts';
+import { sandboxKind } from '../../system/platform/traits.ts';
 
 /** A relay that hasn't begun to listen after this many looks, 10 ms apart, has failed. */
 const MAX_LOOKS = 1000;
@@ -19,7 +20,7 @@ export const portsIn = (hosts: string[]): number[] =>
  * A database's client knows nothing of proxies, so a relay listens on each port and tunnels through the proxy.
  */
 export function portRelays(ports: string[], env: Env): string[] {
-  if (process.platform !== 'linux' || ports.length === 0) return [];
+  if (sandboxKind() !== 'bubblewrap' || ports.length === 0) return [];
   const socat = `${shellQuote(findProgram('socat', env) ?? 'socat')} -t ${REPLY_WAIT_S}`;
   const proxy = 'proxyport=$FANOUT_PROXY_PORT,proxyauth=$FANOUT_PROXY_USER:$FANOUT_PROXY_PASSWORD';
   return [...new Set(ports)].map((port) => {

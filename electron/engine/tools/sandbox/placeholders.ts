@@ -4,6 +4,7 @@ import { ifKilled } from '../../system/if-killed.ts';
 import { isInside, statOf } from '../../system/paths.ts';
 import { PROJECT_SETTINGS } from './filesystem.ts';
 import type { Filesystem } from './runtime.ts';
+import { sandboxKind } from '../../system/platform/traits.ts';
 
 /** For each path, the function that removes its placeholder. */
 const clearers = new Map<string, () => void>();
@@ -17,7 +18,7 @@ let runningCommands = 0;
 export function acquirePlaceholders({ allowWrite, denyWrite }: Filesystem): () => void {
   const isWritable = (file: string) => allowWrite.some((folder) => isInside(folder, file));
   const absent =
-    process.platform === 'linux' ? denyWrite.filter((file) => isWritable(file) && !statOf(file, 'keep')) : [];
+    sandboxKind() === 'bubblewrap' ? denyWrite.filter((file) => isWritable(file) && !statOf(file, 'keep')) : [];
   for (const file of absent) {
     // The path is absent, so any earlier placeholder has gone. Cancel that one's clean-up.
     clearers.get(file)?.();

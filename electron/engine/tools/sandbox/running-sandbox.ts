@@ -4,7 +4,7 @@ import { messageOf } from '../../../../shared/problem.ts';
 import type { Env } from '../../config/places.ts';
 import { ifKilled } from '../../system/if-killed.ts';
 import { createLocks } from '../../system/locks.ts';
-import { SANDBOX_KIND } from '../../system/platform/traits.ts';
+import { sandboxKind } from '../../system/platform/traits.ts';
 import { ripgrepPath } from '../search/ripgrep.ts';
 import { type Command, type CommandResult, runCommand } from '../shell/command.ts';
 import { createThread, type InThread, inThread } from '../thread.ts';
@@ -65,7 +65,7 @@ async function startTwice(env: Env): Promise<Started> {
 
 /** Only a trial shows whether the system can confine a command: containers often forbid namespaces. */
 async function startRuntime(env: Env): Promise<Started> {
-  if (SANDBOX_KIND === null) return { fault: 'Windows has no sandbox', at: Infinity };
+  if (sandboxKind() === null) return { fault: 'Windows has no sandbox', at: Infinity };
   const thread = claimThread();
   let revoke: (() => void) | undefined;
   const stop = () => thread.inThread('stopSandbox', undefined).finally(revoke).finally(thread.release);
@@ -110,7 +110,7 @@ export async function runConfined(
     const wrapping = { id, script: command.script, cwd: command.cwd, filesystem, hosts };
     const script = await sandbox.inThread('wrapCommand', wrapping, command);
     const [outcome] = await Promise.allSettled([
-      runCommand({ ...command, script, isContained: SANDBOX_KIND === 'bubblewrap' }),
+      runCommand({ ...command, script, isContained: sandboxKind() === 'bubblewrap' }),
     ]);
     const blockedHosts = await sandbox.inThread('endCommand', id);
     if (outcome.status === 'rejected') throw outcome.reason;

@@ -9,6 +9,7 @@ import { createLocks } from '../../system/locks.ts';
 import { findProgram } from '../../system/platform/programs.ts';
 import { runtimeFolder, seatbeltOpenings } from '../../system/platform/seatbelt.ts';
 import { portsIn } from './local-ports.ts';
+import { sandboxKind } from '../../system/platform/traits.ts';
 
 /** A `masked` file can be opened, but holds a meaningless word. It is for programs that fail on one that they can't read. */
 export type Filesystem = Partial<Record<'allowRead' | 'masked', string[]>> &
@@ -56,7 +57,7 @@ async function startSandbox({ env, ripgrep }: { env: Env; ripgrep: string }) {
 
 /** The port on which a command finds the proxy. */
 function proxyPort(): number | undefined {
-  return process.platform === 'linux' ? LINUX_PROXY_PORT : runtime?.getProxyPort();
+  return sandboxKind() === 'bubblewrap' ? LINUX_PROXY_PORT : runtime?.getProxyPort();
 }
 
 interface Wrapping {
@@ -68,7 +69,7 @@ interface Wrapping {
 }
 
 function wrapCommand(wrapping: Wrapping, signal: AbortSignal): Promise<string> {
-  if (process.platform !== 'darwin') return wrap(wrapping, signal);
+  if (sandboxKind() !== 'seatbelt') return wrap(wrapping, signal);
   // The runtime reads these from its one configuration, so each command's profile is written before the next is begun.
   return withLock('profile', async () => {
     const { allowLocalBinding, enableWeakerNetworkIsolation } = seatbeltOpenings(wrapping);

@@ -2,8 +2,9 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { signalProcess } from '../../system/process-tree.ts';
+import { signalProcess } from '../../system/platform/process-tree.ts';
 import { shellQuote } from '../../system/shell-quote.ts';
+import { isPosix } from '../../system/platform/traits.ts';
 
 const IDLE_MS = 5000;
 const SLICE_CHARS = 4096;
@@ -19,7 +20,7 @@ interface Job {
 }
 
 /** Runs one of Fanout's own programs, with no environment. Gives its exit code, or `null` if it was killed. */
-export const runProgram = process.platform === 'win32' ? runDirectly : runFromShell;
+export const runProgram = isPosix() ? runFromShell : runDirectly;
 
 function splitLines(onLine: (line: string) => void): (text: string) => void {
   let partial = '';

@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { startWatched } from '../../system/if-killed.ts';
-import { killMarked } from '../../system/process-mark.ts';
-import { signalProcess, terminateTree } from '../../system/process-tree.ts';
+import { killMarked } from '../../system/platform/process-mark.ts';
+import { signalProcess, terminateTree } from '../../system/platform/process-tree.ts';
 import { createOutput } from '../output.ts';
 import { bashPath } from '../../system/platform/programs.ts';
+import { isPosix } from '../../system/platform/traits.ts';
 
 /** How long a process that has slipped out of the tree may keep the output open. */
 const DRAIN_MS = 2000;
@@ -39,7 +40,7 @@ export interface CommandResult {
 export async function runCommand(command: Command): Promise<CommandResult> {
   const { script, cwd, env, timeoutMs, signal, isContained } = command;
   signal.throwIfAborted();
-  const detached = process.platform !== 'win32';
+  const detached = isPosix();
   const { child, mark, revoke } = startWatched((marked) =>
     spawn(bashPath(env), ['-c', script], {
       cwd,

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { unlessMissing } from '../../system/file-errors.ts';
 import { isInside, namesOf, statOf } from '../../system/paths.ts';
 import { usualSpelling } from '../../system/platform/spelling.ts';
+import { isPosix } from '../../system/platform/traits.ts';
 
 /** Build tools write to these, so each worktree makes its own. */
 const UNSHARED = /^(\.(cache|vite|vitest|vite-temp|tmp|package-lock\.json)|__pycache__)$/;
@@ -56,8 +57,7 @@ async function copyFile(trees: Trees, source: string, target: string, mayNamePro
   const { size, mode } = await fs.promises.stat(source);
   // Node and PHP find a script's neighbours from its real path, so only a large file, such as a program, is linked.
   // Windows lets only an administrator link to a file.
-  if (size > MAX_SCRIPT_BYTES && mayNameProject)
-    return fs.promises[process.platform === 'win32' ? 'copyFile' : 'symlink'](source, target);
+  if (size > MAX_SCRIPT_BYTES && mayNameProject) return fs.promises[isPosix() ? 'symlink' : 'copyFile'](source, target);
   const bytes = mayNameProject ? await fs.promises.readFile(source) : undefined;
   if (!bytes || bytes.includes(0) || !bytes.includes(trees.checkout)) return fs.promises.copyFile(source, target);
   // The path must end here: `/code/app` is not the start of `/code/app-tools`.

@@ -2,8 +2,8 @@ import { type ChildProcess, execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { hasCode } from './file-errors.ts';
-import { windowsProgram } from './platform/programs.ts';
+import { hasCode } from '../file-errors.ts';
+import { windowsProgram } from './programs.ts';
 
 const run = promisify(execFile);
 const GRACE_MS = 1000;
