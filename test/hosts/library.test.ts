@@ -108,21 +108,21 @@ test('ask puts a launch to approve', async () => {
 test('bad options are refused, by name', async () => {
   const space = await workspace();
   await expect(open(space, { project: path.join(space.root, 'gone') })).rejects.toThrow('gone');
-  await expect(open(space, { approve: 'once' as never })).rejects.toThrow(
-    'approve: Invalid input: expected a function',
-  );
+  await expect(open(space, { approve: 'once' as never })).rejects.toThrow('approve must be a function');
   const fanout = await open(space);
   const refusals: [object, string][] = [
-    [{ maxcost: 5 }, '"maxcost"'],
-    [{ maxCost: '5' }, 'maxCost: '],
-    [{ concurrency: 0 }, 'concurrency: '],
+    [{ maxcost: 5 }, '"maxcost": write maxCost'],
+    [{ maxCost: '5' }, 'maxCost must be a number.'],
+    [{ concurrency: 0 }, 'concurrency must be at least 1.'],
     [{ allow: ['Edit,Bash'] }, 'several rules'],
     [{ account: 'work' }, 'createFanout'],
     [{ addDirs: ['gone'] }, 'no folder at'],
-    [{ args: 1n }, 'args: '],
+    [{ args: 1n }, 'args must be a value that JSON'],
   ];
   for (const [options, message] of refusals) await expect(fanout.run(ONE, options)).rejects.toThrow(message);
   await expect(fanout.run({ name: 'x' } as never)).rejects.toThrow('{ script } or { path }');
+  await expect(fanout.resume(5)).rejects.toThrow('runId must be text.');
+  await expect(fanout.format('none', 'pdf')).rejects.toThrow('Check the format. It must be one of sarif, markdown.');
   await expect(fanout.resume('none')).rejects.toThrow('none');
   expect(space.model.requests).toEqual([]);
 });

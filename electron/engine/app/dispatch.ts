@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checked } from '../../../shared/checked.ts';
 import { messageOf, Problem } from '../../../shared/problem.ts';
 import { type Call, type CommandName, commands, type Handlers } from '../../../shared/protocol/commands.ts';
 import { ClientMessage, type HostMessage } from '../../../shared/protocol/wire.ts';
@@ -25,15 +26,14 @@ export function createDispatch(handlers: Handlers, session: Session, evictIdle: 
   function handle(name: string, input: unknown): unknown {
     if (session.isClosed) throw new Problem('closed', 'Fanout has been closed.');
     if (!isCommand(name)) throw new Problem('bad-command', `There is no command "${name.slice(0, 80)}".`);
-    const parsed = commands[name].input.safeParse(input);
-    if (!parsed.success) throw new Problem('bad-input', z.prettifyError(parsed.error));
+    const parsed = checked<unknown>(commands[name].input, input, `the input of ${name}`);
     recheckFiles();
     evictIdle();
     // A run can be resumed from any folder, and whoever does that must hear of it.
-    const root = rootOf(Subject.parse(parsed.data));
+    const root = rootOf(Subject.parse(parsed));
     if (root !== undefined) session.roots.add(root);
     // The table pairs each name with its input, which the compiler can't follow through a union.
-    return (handlers[name] as (input: unknown) => unknown)(parsed.data);
+    return (handlers[name] as (input: unknown) => unknown)(parsed);
   }
 
   const call = (async (name: string, input: unknown) => {

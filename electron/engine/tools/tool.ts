@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { faultsText, PLAIN_WORDS } from '../../../shared/checked.ts';
 import { firstLine } from '../../../shared/format.ts';
 import { Problem } from '../../../shared/problem.ts';
 import type { ApprovalRequest } from '../../../shared/protocol/approval.ts';
@@ -149,10 +150,9 @@ export function refuseUnknownFields({ name, inputSchema }: ToolSpec, raw: unknow
 }
 
 export function parseInput<Parsed>(tool: string, schema: z.ZodType<Parsed>, raw: unknown): Parsed {
-  const parsed = schema.safeParse(raw);
+  const parsed = schema.safeParse(raw, PLAIN_WORDS);
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map((issue) => `${issue.path.join('.') || 'input'}: ${issue.message}`);
-  throw new Problem('tool-input', `${tool} was called wrongly. ${faults.join('; ')}`);
+  throw new Problem('tool-input', `${tool} was called wrongly. ${faultsText(parsed.error)}`);
 }
 
 /** An argument that reaches the system, which ends text at a NUL. */

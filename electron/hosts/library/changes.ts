@@ -1,3 +1,4 @@
+import { checked } from '../../../shared/checked.ts';
 import { byAgent, isReady, unblockedLabels, uncertainPaths } from '../../../shared/landing.ts';
 import { Problem } from '../../../shared/problem.ts';
 import type { Change } from '../../../shared/protocol/change.ts';
@@ -5,7 +6,7 @@ import type { Call } from '../../../shared/protocol/commands.ts';
 import type { z } from 'zod';
 import type { Applied, Reverted } from './contract.ts';
 import type { Instance } from './instance.ts';
-import { ApplyOptions, ChangeOptions, checked, FileOptions, ReportFormat } from './options.ts';
+import { ApplyOptions, ChangeOptions, FileOptions, ReportFormat } from './options.ts';
 
 /** The library's calls on what a run has produced. */
 export function changeCalls(instance: Instance) {
@@ -21,7 +22,8 @@ export function changeCalls(instance: Instance) {
     apply: offer(ApplyOptions, applyChanges),
     revert: offer(FileOptions, revertChanges),
     drop: offer(ChangeOptions, dropChanges),
-    format: offer(ReportFormat, formatRun),
+    format: async (runId: string, format: unknown) =>
+      instance.track(formatRun(instance.client.call, runId, checked(ReportFormat, format, 'the format'))),
   };
 }
 

@@ -1,3 +1,4 @@
+import { checked } from '../../../shared/checked.ts';
 import type { Client } from '../../engine/app/door.ts';
 import { changeCalls } from './changes.ts';
 import type { Fanout, FanoutOptions, Run } from './contract.ts';
@@ -5,7 +6,6 @@ import { converse } from './conversation.ts';
 import { type HostOptions, type Instance, openInstance } from './instance.ts';
 import {
   AskOptions,
-  checked,
   InstanceOptions,
   NoteOptions,
   ResumeOptions,

@@ -1,13 +1,15 @@
 import { z } from 'zod';
-import { Problem } from '../../../shared/problem.ts';
 import { PermissionMode } from '../../../shared/protocol/approval.ts';
 import type { FeedEvent } from '../../../shared/protocol/events.ts';
 import { Effort } from '../../../shared/protocol/model.ts';
 import { PilotSize } from '../../../shared/protocol/run.ts';
 
-export const Text = z.string().regex(/\S/, 'Invalid input: expected some text');
+export const Text = z.string().regex(/\S/, 'must not be blank');
 
-/** What the command line's options set. Given to one call, they are laid over the instance's. */
+/**
+ * What the command line's options set. Given to one call, they are laid over the instance's. An unknown option is
+ * refused, since a misspelt `maxCost` must not leave a run without its cap.
+ */
 export const Settings = z
   .strictObject({
     account: Text,
@@ -29,19 +31,18 @@ export const Settings = z
 export type Settings = z.infer<typeof Settings>;
 
 const Script = z.union([z.strictObject({ script: Text }), z.strictObject({ path: Text })], {
-  error: 'Invalid input: expected { script } or { path }',
+  error: 'must be { script } or { path }',
 });
 
 export const Workflow = z.union([Text, Script], {
-  error: 'Invalid input: expected a saved workflow’s name, { script } or { path }',
+  error: 'must be a saved workflow’s name, { script } or { path }',
 });
 export type Workflow = z.infer<typeof Workflow>;
 
-const InstanceOnly = z.undefined('Give it to createFanout, since it holds for the whole instance');
+const InstanceOnly = z.undefined('must be given to createFanout, since it holds for the whole instance');
 const CallSettings = Settings.extend({ account: InstanceOnly });
 
-const callback = <Type>() =>
-  z.custom<Type>((value) => typeof value === 'function', 'Invalid input: expected a function');
+const callback = <Type>() => z.custom<Type>((value) => typeof value === 'function', 'must be a function');
 
 function fitsJson(value: unknown): boolean {
   try {
@@ -51,7 +52,7 @@ function fitsJson(value: unknown): boolean {
   }
 }
 
-const Args = z.unknown().refine(fitsJson, 'Invalid input: expected a value that JSON can hold');
+const Args = z.unknown().refine(fitsJson, 'must be a value that JSON can hold');
 
 export const RunOptions = CallSettings.extend({
   args: Args,
@@ -92,7 +93,7 @@ export const AskOptions = CallSettings.extend({
   conversationId: Text,
   onEvent: callback<(event: AskEvent) => void>(),
   maxDailyCost: InstanceOnly,
-  signal: z.custom<AbortSignal>((value) => value instanceof AbortSignal, 'Invalid input: expected an AbortSignal'),
+  signal: z.custom<AbortSignal>((value) => value instanceof AbortSignal, 'must be an AbortSignal'),
 }).partial();
 export type AskOptions = z.infer<typeof AskOptions>;
 
@@ -118,11 +119,3 @@ export const InstanceOptions = Settings.extend({
   approve: callback(),
   log: callback(),
 }).partial();
-
-/** An unknown option is refused too: a misspelt `maxCost` must not leave a run without its cap. */
-export function checked<Value>(schema: z.ZodType<Value>, value: unknown, what: string): Value {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean));
-  throw new Problem('bad-input', `Check ${what}. ${faults.map((parts) => parts.join(': ')).join('; ')}`);
-}

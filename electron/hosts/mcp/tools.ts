@@ -4,7 +4,7 @@ import { Problem } from '../../../shared/problem.ts';
 import type { RunRow } from '../../../shared/protocol/run.ts';
 import { RUNS_TOOL } from '../../../shared/protocol/runs-tool.ts';
 import type { Client } from '../library/contract.ts';
-import { checked } from '../library/options.ts';
+import { checked } from '../../../shared/checked.ts';
 import { waitForRun } from './wait.ts';
 
 const WORKFLOW = 'Workflow';

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import { checked } from '../../../../shared/checked.ts';
 import { Problem } from '../../../../shared/problem.ts';
 import { bundledGrants } from '../../config/workflows/bundled.ts';
 import type { LaunchPlan } from '../../runs/contract.ts';
@@ -26,11 +27,7 @@ export type WorkflowInput = z.infer<typeof WorkflowInput>;
 /** Whoever calls the Workflow tool: a conversation, or a client that has none. */
 type Asker = Pick<Conversation, 'project' | 'scope' | 'denials'> & { context: Pick<ChatPorts, 'places' | 'runs'> };
 
-export function parseWorkflowInput(raw: unknown): WorkflowInput {
-  const parsed = WorkflowInput.safeParse(raw);
-  if (!parsed.success) throw new Problem('bad-input', z.prettifyError(parsed.error));
-  return parsed.data;
-}
+export const parseWorkflowInput = (raw: unknown): WorkflowInput => checked(WorkflowInput, raw, 'the input');
 
 /** The script that a call asks for, and the plan of the run that it relaunches. */
 export async function scriptNamed(input: WorkflowInput, useId: string, asker: Asker, signal: AbortSignal) {

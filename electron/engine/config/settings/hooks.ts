@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { faultsText, PLAIN_WORDS } from '../../../../shared/checked.ts';
 import { isRecord } from '../../script/json.ts';
 import type { Sources } from './contributions.ts';
 import type { Findings, Rank } from './layers.ts';
@@ -49,15 +50,14 @@ export function parseHooks(table: unknown, origin: HookOrigin, findings: Finding
   return Object.entries(isRecord(table) ? table : {}).flatMap(([name, written]) => {
     // A folder above the project only restricts it.
     const event = HOOK_EVENTS.find((known) => known === name && (!origin.parent || known === 'PreToolUse'));
-    const { data: groups, error } = Groups.safeParse(written);
+    const { data: groups, error } = Groups.safeParse(written, PLAIN_WORDS);
     if (!event) {
       if (error || groups?.length) findings.unsupported.push(`${source}: its ${name} hooks are not run.`);
       return [];
     }
     if (error) {
-      const faults = error.issues.map(({ path, message }) => `${['hooks', name, ...path].join('.')}: ${message}`);
       const next = event === 'PreToolUse' ? lost : 'They are not run.';
-      faultsOf(event, findings).push(`${source}: ${faults.join('; ')}. ${next}`);
+      faultsOf(event, findings).push(`${source}: ${faultsText(error, ['hooks', name])} ${next}`);
     }
     return (groups ?? []).flatMap(({ matcher, hooks, description: _forReaders, ...unknown }) => {
       const fields = Object.keys(unknown).join(', ');

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { z } from 'zod';
+import { faultsText, PLAIN_WORDS } from '../../../../shared/checked.ts';
 import type { CommandHook, HookEvent } from '../../config/settings/settings-shape.ts';
 import { startWatched } from '../../system/if-killed.ts';
 import { killMarked } from '../../system/platform/process-mark.ts';
@@ -136,7 +137,7 @@ function readAnswer({ code, stdout, stderr }: { code: number | null; stdout: str
   if (code === 2) return { objection: stderr };
   if (code !== 0) throw new Error(`it ended with ${code === null ? 'a signal' : `code ${code}`}. ${stderr}`.trim());
   if (!stdout.startsWith('{')) return { text: stdout };
-  const parsed = HookOutput.safeParse(JSON.parse(stdout));
-  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  const parsed = HookOutput.safeParse(JSON.parse(stdout), PLAIN_WORDS);
+  if (!parsed.success) throw new Error(faultsText(parsed.error));
   return parsed.data;
 }
