@@ -14,17 +14,17 @@ export function recheckFiles(): void {
   generation += 1;
 }
 
-/** The values that have been checked in the look that is under way. */
-let checked: Set<unknown> | undefined;
+/** Stands for the look that is under way. */
+let look: object | undefined;
 
 /** Values are built from one another. Within `read`, each is checked against the disk at most once. */
 export function inOneLook<T>(read: () => T): T {
-  if (checked) return read();
-  checked = new Set();
+  if (look) return read();
+  look = {};
   try {
     return read();
   } finally {
-    checked = undefined;
+    look = undefined;
   }
 }
 
@@ -45,9 +45,10 @@ export function keepFresh<T>(
 ): Fresh<T> {
   let kept: { stamp: string; value: T; basis: unknown } | undefined;
   let lastCheck = { at: -Infinity, generation, checksLeft: 0 };
+  let lastLook: typeof look;
   function check(): T {
-    if (kept && checked?.has(check)) return kept.value;
-    checked?.add(check);
+    if (kept && lastLook === look) return kept.value;
+    lastLook = look;
     const currentBasis = basis?.();
     if (kept?.basis !== currentBasis) kept = undefined;
     const at = clock.steadyNow();

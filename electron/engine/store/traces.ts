@@ -91,6 +91,8 @@ export function createTraceStore(db: Db) {
 
   return {
     add,
+    /** The same, in one commit with the other calls that end at this moment. */
+    addWithOthers: (...entry: Parameters<typeof add>) => sharedCommit(() => add(...entry)),
     /** Puts `entry` in the place of an earlier one, at the end of the run's order. */
     replace: db.transaction((order: number, runId: string, callId: number, entry: TraceEntry): void => {
       add(runId, callId, entry);

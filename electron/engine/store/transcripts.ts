@@ -28,6 +28,22 @@ const SQL = {
   entries: 'SELECT json FROM transcript_entries WHERE transcript_id = ? ORDER BY id',
 };
 
+function encode(preamble: Preamble) {
+  const json = JSON.stringify(preamble);
+  return { preamble, json, key: hash('sha256', json) };
+}
+
+/** Schemas are compared by identity, which is quick. Missing that two are equal costs only time. */
+function isSame(a: Preamble, b: Preamble): boolean {
+  const partsOf = ({ system, tools }: Preamble) => [
+    system.length,
+    ...system,
+    ...tools.flatMap((tool) => Object.values(tool)),
+  ];
+  const [ofA, ofB] = [partsOf(a), partsOf(b)];
+  return ofA.length === ofB.length && ofA.every((part, index) => part === ofB[index]);
+}
+
 /** Transcripts are only added to. An owner is a run or a conversation. */
 export function createTranscriptStore(db: Db) {
   const addPreamble = db.prepare(SQL.addPreamble);
@@ -41,23 +57,27 @@ export function createTranscriptStore(db: Db) {
 
   const append = (id: number, entry: Entry): void => void addEntry.run(id, JSON.stringify(entry));
   const entries = (id: number): Entry[] => entryTexts.all(id).map((json) => Entry.parse(JSON.parse(json)));
-  const keep = (preamble: Preamble): string => {
-    const json = JSON.stringify(preamble);
-    const key = hash('sha256', json);
-    addPreamble.run(key, json);
-    return key;
+  let latest: ReturnType<typeof encode> | undefined;
+  /** Siblings have equal preambles. They are given one object, so that it is encoded once, here and in their requests. */
+  const keep = (preamble: Preamble) => {
+    if (!latest || !isSame(latest.preamble, preamble)) latest = encode(preamble);
+    addPreamble.run(latest.key, latest.json);
+    return latest;
   };
 
   const sharedCommit = createSharedCommit(db);
 
-  function begin(ownerId: string, agentId: number, preamble: Preamble, first: Entry[]): StoredTranscript {
-    const id = Number(add.run(ownerId, agentId, keep(preamble)).lastInsertRowid);
+  function begin(ownerId: string, agentId: number, given: Preamble, first: Entry[]): StoredTranscript {
+    const { key, preamble } = keep(given);
+    const id = Number(add.run(ownerId, agentId, key).lastInsertRowid);
     for (const entry of first) append(id, entry);
     return { id, preamble, entries: first };
   }
 
   return {
     append,
+    /** The same, in one commit with what other agents add at this moment. */
+    appendWithOthers: (id: number, entry: Entry) => sharedCommit(() => append(id, entry)),
     entries,
     list: (ownerId: string, agentId: number) => list.all(ownerId, agentId),
     lastReply: (runId: string, agentId: number) =>
@@ -71,7 +91,7 @@ export function createTranscriptStore(db: Db) {
       return row && { id: row.id, preamble: Preamble.parse(JSON.parse(row.json)), entries: entries(row.id) };
     },
     rebase: db.transaction((id: number, preamble: Preamble): void => {
-      db.prepare(SQL.setPreamble).run(keep(preamble), id);
+      db.prepare(SQL.setPreamble).run(keep(preamble).key, id);
       append(id, { kind: 'rebased' });
     }),
     /** The agent's next attempt starts from its prompt. What it did stays as history, labelled with `why`. */

@@ -31,17 +31,23 @@ export interface RequestShape {
 }
 
 /** Siblings have the same preamble, so they share one copy of its text, hashed once. */
-let latest = { text: '', key: '' };
+let latest = { parts: [] as unknown[], text: '', key: '' };
 
-export function shapeOf({ model, effort, system, tools, messages }: ModelRequest): RequestShape {
+function preambleOf({ model, effort, system, tools }: ModelRequest) {
+  const parts = [model.account, model.id, effort, tools, system];
+  if (parts.every((part, index) => part === latest.parts[index])) return latest;
+  const text = JSON.stringify(parts);
+  return (latest = text === latest.text ? { ...latest, parts } : { parts, text, key: hash('sha1', text) });
+}
+
+export function shapeOf(request: ModelRequest): RequestShape {
+  const { model, messages } = request;
   const lastReply = messages.findLastIndex((message) => message.role === 'assistant');
-  const frozen = JSON.stringify([model.account, model.id, effort, tools, system]);
   const charactersPerToken = charactersPerTokenOf(model.id);
-  if (latest.text !== frozen) latest = { text: frozen, key: hash('sha1', frozen) };
-  const preambleKey = latest.key;
+  const { text: preamble, key: preambleKey } = preambleOf(request);
   let key = preambleKey;
   let blocks = 0;
-  let tokens = frozen.length / charactersPerToken;
+  let tokens = preamble.length / charactersPerToken;
   let earlierTokens = 0;
   const prefixes = [{ key, tokens, blocks }];
   for (const [index, { content }] of messages.entries()) {
@@ -58,7 +64,7 @@ export function shapeOf({ model, effort, system, tools, messages }: ModelRequest
     charactersPerToken,
     tokens,
     preambleKey,
-    preamble: latest.text,
+    preamble,
     earlierTokens,
     prefixes: prefixes.filter((prefix) => prefix.tokens >= SHORTEST_CACHED_TOKENS),
   };

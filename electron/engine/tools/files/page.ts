@@ -69,7 +69,9 @@ export class Page {
     // A cut never falls between the two halves of a character.
     const shown = isCut ? text.slice(0, width).replace(/[\uD800-\uDBFF]$/, '') : text;
     const next = isCut ? { line: number, column: skipped + shown.length + 1 } : { line: number + 1, column: 1 };
-    this.spans.push([{ line: number, column: skipped + 1 }, next]);
+    const last = this.spans.at(-1);
+    if (last?.[1].line === number) last[1] = next;
+    else this.spans.push([{ line: number, column: skipped + 1 }, next]);
     this.#chars += shown.length + 1;
     this.#lines.push(`${number}\t${shown.toWellFormed()}${isCut ? `[line cut; more at ${readInputs(next)}]` : ''}`);
   }

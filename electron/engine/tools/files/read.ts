@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import { z } from 'zod';
 import { Problem } from '../../../../shared/problem.ts';
-import { unlessMissing } from '../../system/file-errors.ts';
 import { realPath } from '../../system/paths.ts';
 import { createKeyBlanker } from '../hidden-keys.ts';
 import { Argument, Count, defineTool, locateFile, type ToolContext, type ToolOutput } from '../tool.ts';
@@ -34,7 +33,7 @@ export const read = defineTool({
 async function readFile(input: z.infer<typeof Input>, context: ToolContext): Promise<ToolOutput> {
   const { ports, seen, signal } = context;
   const file = input.file_path;
-  const stat = await unlessMissing(fs.stat(file));
+  const stat = fs.statSync(file, { throwIfNoEntry: false });
   if (!stat) throw new Problem('no-file', `${file} does not exist. Find it with Glob.`);
   if (stat.isDirectory()) throw new Problem('not-a-file', `${file} is a folder. List it with Glob.`);
   if (!stat.isFile()) throw new Problem('not-a-file', `${file} is not a regular file.`);
@@ -67,17 +66,8 @@ async function readFile(input: z.infer<typeof Input>, context: ToolContext): Pro
   return text;
 }
 
-async function* chunksOf(file: string, size: number): AsyncGenerator<Buffer> {
-  const handle = await fs.open(file);
-  try {
-    const buffer = Buffer.allocUnsafe(Math.min(size || CHUNK_BYTES, CHUNK_BYTES));
-    for (let done = 0; size === 0 || done < size;) {
-      const { bytesRead } = await handle.read(buffer);
-      if (bytesRead === 0) return;
-      done += bytesRead;
-      yield buffer.subarray(0, bytesRead);
-    }
-  } finally {
-    await handle.close();
-  }
+/** Reading a small file in one step is several times quicker than a stream. Files under /proc have no size, and may be long. */
+function chunksOf(file: string, size: number): Iterable<Buffer> | AsyncIterable<Buffer> {
+  if (size > 0 && size <= CHUNK_BYTES) return [fs.readFileSync(file)];
+  return fs.createReadStream(file, { highWaterMark: CHUNK_BYTES });
 }

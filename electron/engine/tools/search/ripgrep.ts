@@ -6,6 +6,7 @@ import { runProgram } from './run-program.ts';
 
 const DEADLINE_MS = 60_000;
 const inSlot = createSlots(Math.max(4, os.availableParallelism()));
+let underWay = 0;
 let found: Promise<string> | undefined;
 
 interface Job {
@@ -38,8 +39,11 @@ export async function runRipgrep(job: Job, signal: AbortSignal): Promise<void> {
     };
     const timer = setTimeout(end, DEADLINE_MS);
     signal.addEventListener('abort', end);
-    const args = [...job.args, '--', job.target];
+    // Starting threads doubles the cost of a small search, and gains nothing while other searches keep the cores busy.
+    const threads = underWay++ > 0 ? ['--threads=1'] : [];
+    const args = [...threads, ...job.args, '--', job.target];
     const code = await runProgram({ program, args, cwd: job.cwd, onLine, signal: ending.signal }).finally(() => {
+      underWay--;
       clearTimeout(timer);
       signal.removeEventListener('abort', end);
     });
