@@ -6,7 +6,7 @@ directories:
   buildResources: resources/icons
 icon: resources/icons/icon.png
 publish: null
-# A .deb can't be built without a home page, and the project has none.
+# The project has no home page, but electron-builder won't make a .deb without one. `deb.fpm` takes this out again.
 extraMetadata:
   homepage: about:blank
 
@@ -50,3 +50,4 @@ linux:
   target: [deb, AppImage, tar.gz]
 deb:
   recommends: [git, bubblewrap, socat, procps]
+  fpm: [--url, '']
