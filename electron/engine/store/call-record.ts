@@ -4,6 +4,7 @@ import { Question } from '../../../shared/protocol/question.ts';
 import { Usage } from '../../../shared/protocol/usage.ts';
 import { NO_USAGE } from '../../../shared/usage.ts';
 import { ReuseNote } from '../../../shared/protocol/reuse.ts';
+import type { ScriptRequest } from '../script/sandbox/requests/kinds.ts';
 
 /** What the replay rule needs to know of a call of any kind. */
 const Common = z.object({
@@ -61,15 +62,19 @@ const StepFields = z.object({
 export type StepRecord = Omit<AgentRecord, 'kind'> & Readonly<z.infer<typeof StepFields>>;
 export type RowRecord = AgentRecord | StepRecord;
 
-/** One call of a script, as it is stored, across the launches that have claimed it. A change here needs a migration. */
-export const StoredCall = z.discriminatedUnion('kind', [
-  AgentRecord,
-  AgentRecord.extend(StepFields.shape),
-  Common.extend({ kind: z.literal('timer') }),
-]);
-export type StoredCall = RowRecord | Exclude<z.infer<typeof StoredCall>, { kind: RowRecord['kind'] }>;
+/** Every other kind, such as a timer, has no row, and so needs no fields of its own. */
+type PlainKind = Exclude<ScriptRequest['kind'], RowRecord['kind']>;
+const isRowKind = (kind: string): kind is RowRecord['kind'] => kind === 'agent' || kind === 'step';
+const PlainRecord = Common.extend({ kind: z.string().refine((kind) => !isRowKind(kind)) as z.ZodType<PlainKind> });
 
-export const hasRow = (record: StoredCall): record is RowRecord => record.kind !== 'timer';
+/** One call of a script, as it is stored, across the launches that have claimed it. */
+export const StoredCall = z.union([
+  z.discriminatedUnion('kind', [AgentRecord, AgentRecord.extend(StepFields.shape)]),
+  PlainRecord,
+]);
+export type StoredCall = RowRecord | z.infer<typeof PlainRecord>;
+
+export const hasRow = (record: StoredCall): record is RowRecord => isRowKind(record.kind);
 
 export const isAgent = (record: StoredCall): record is AgentRecord => record.kind === 'agent';
 
@@ -100,7 +105,7 @@ export function reopen<Row extends RowRecord>(row: Row): Row {
 /** The record of a call that no launch has made before. A row gets its names when it is queued. */
 export function newRecord(kind: StoredCall['kind'], identity: Identity): StoredCall {
   const common = { ...identity, ended: null, effects: false, stale: false };
-  if (kind === 'timer') return { kind, ...common };
+  if (!isRowKind(kind)) return { kind, ...common };
   const unnamed = { order: 0, label: '', phase: '', model: '' };
   const row = { ...common, ...unnamed, ...UNSTARTED, usage: NO_USAGE, activeAt: null };
   return kind === 'step' ? { kind, step: 'fail', ...row } : { kind, ...row };

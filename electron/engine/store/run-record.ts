@@ -24,7 +24,7 @@ const RunState = z.discriminatedUnion('status', [
 ]);
 export type RunState = z.infer<typeof RunState>;
 
-/** A run as it is stored. A change here needs a migration. */
+/** A run as it is stored. */
 export const RunRecord = z.object({
   id: z.string(),
   project: z.string(),

@@ -34,11 +34,10 @@ function createExecutor(context: ExecutorContext): Executor<TimerRequest> {
   return {
     queue: (call) => void queued.add(call),
     start() {
-      for (const call of queued)
-        cancels.set(
-          call,
-          ports.clock.after(call.request.delayMs, () => end(call)),
-        );
+      for (const call of queued) {
+        const cancel = ports.clock.after(call.request.delayMs, () => end(call));
+        cancels.set(call, cancel);
+      }
       queued.clear();
     },
     end,
