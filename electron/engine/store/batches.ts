@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Db } from './database.ts';
 
-const BatchTerms = z.object({
+export const BatchBilling = z.object({
   model: z.object({ account: z.string(), id: z.string(), contextTokens: z.number(), outside: z.boolean() }),
   project: z.string(),
   conversationId: z.string().optional(),
@@ -11,7 +11,7 @@ export interface StoredBatch {
   tag: string;
   remoteId: string | null;
   runId: string | null;
-  terms: z.infer<typeof BatchTerms>;
+  terms: z.infer<typeof BatchBilling>;
   size: number;
   heldUsd: number;
   createdAt: number;
@@ -78,5 +78,5 @@ function selectBatches(db: Db, where: string, value: string): StoredBatch[] {
   const sql = `SELECT tag, remote_id AS remoteId, run_id AS runId, terms, size, held_usd AS heldUsd,
     created_at AS createdAt, cancelled FROM batches WHERE ${where}`;
   const rows = db.prepare<[string], Row>(sql).all(value);
-  return rows.map((row) => ({ ...row, terms: BatchTerms.parse(JSON.parse(row.terms)), cancelled: row.cancelled > 0 }));
+  return rows.map((row) => ({ ...row, terms: BatchBilling.parse(JSON.parse(row.terms)), cancelled: row.cancelled > 0 }));
 }

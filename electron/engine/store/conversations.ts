@@ -4,7 +4,7 @@ import type { Db } from './database.ts';
 import { FromFolder } from './run-modes.ts';
 import { type Clock, systemClock } from '../system/clock.ts';
 
-const StoredOptions = ConversationOptions.extend({
+export const StoredOptions = ConversationOptions.extend({
   extraDirs: z.array(z.string()),
   /** The last thing that the user asked for. */
   request: z.string(),
@@ -13,7 +13,7 @@ const StoredOptions = ConversationOptions.extend({
 export type StoredOptions = z.infer<typeof StoredOptions>;
 
 /** Only `typed` calls for a reply; a note or the guide waits for the next one. */
-const QueuedMessage = z.object({
+export const QueuedMessage = z.object({
   typed: z.string().optional(),
   note: z.string().optional(),
   guide: z.boolean().optional(),

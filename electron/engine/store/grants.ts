@@ -5,7 +5,7 @@ import type { Db } from './database.ts';
 import { systemClock } from '../system/clock.ts';
 
 /** The cap and models that a workflow was granted with. */
-const GrantTerms = z.object({
+export const GrantTerms = z.object({
   capUsd: z.number(),
   /** The `runCapUsd` setting at the time. */
   defaultCapUsd: z.number(),

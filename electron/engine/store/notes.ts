@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Db } from './database.ts';
 
 /** With no `phase`, `label` or `agentId`, it is for every agent of the run. A change here needs a migration. */
-const StoredNote = z.object({
+export const StoredNote = z.object({
   id: z.number(),
   text: z.string(),
   at: z.number(),

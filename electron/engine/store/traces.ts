@@ -29,7 +29,7 @@ const Start = z.object({
 });
 export type TraceStart = z.infer<typeof Start>;
 
-const TraceEntry = z.discriminatedUnion('kind', [
+export const TraceEntry = z.discriminatedUnion('kind', [
   Start,
   Observation,
   /** A command that changed no file. `project` is a hash of all the files that git would see. */

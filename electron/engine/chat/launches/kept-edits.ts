@@ -6,7 +6,7 @@ import { ModelChoice } from '../../../../shared/protocol/model.ts';
 import type { KeptTexts } from '../../store/kept-texts.ts';
 import { type Proposal, revised } from './proposal.ts';
 
-const Edits = z.object({ script: z.string(), phaseModels: z.record(z.string(), ModelChoice) });
+export const Edits = z.object({ script: z.string(), phaseModels: z.record(z.string(), ModelChoice) });
 
 /**
  * The same whenever the same launch is proposed in the same conversation, so a withdrawn card's edits are found again.

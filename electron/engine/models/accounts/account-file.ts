@@ -7,7 +7,7 @@ import { readText, stampOf } from '../../config/files.ts';
 import { keepFresh } from '../../config/fresh.ts';
 import { replaceFile } from '../../system/platform/replace-file.ts';
 
-const Saved = z.object({
+export const Saved = z.object({
   chosen: z.string().optional(),
   /** By account name, whether its last test passed. */
   tests: z.array(z.object({ name: z.string(), ok: z.boolean() })).optional(),

@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { messagesRequest } from '../providers/messages-request.ts';
 import { readMessage } from '../providers/messages.ts';
 import { callOptions, jsonLines, positionIn, requestId } from './batch-api.ts';
-import type { BatchApi, BatchResult, LostBatch, RequestTerms } from './batch-api.ts';
+import type { BatchApi, BatchResult, LostBatch, RequestParts } from './batch-api.ts';
 
 type Line = Anthropic.Messages.MessageBatchIndividualResponse;
 
@@ -53,7 +53,7 @@ async function beginsWith(results: AsyncIterable<BatchResult>, tag: string): Pro
 }
 
 /** Only what siblings share is cached. An agent's own turns would be written at a premium, and expire before its next batch. */
-function paramsOf(terms: RequestTerms): Anthropic.MessageCreateParamsNonStreaming {
+function paramsOf(terms: RequestParts): Anthropic.MessageCreateParamsNonStreaming {
   const { stream: _stream, ...params } = messagesRequest(terms);
   for (const { content } of params.messages) {
     const last = content.at(-1);

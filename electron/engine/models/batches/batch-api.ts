@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { type ProviderCall, type ProviderReply, requestOptions } from '../providers/provider.ts';
 
 /** What a request's body is built from. */
-export type RequestTerms = Pick<ProviderCall, 'request' | 'cacheTtl' | 'limits' | 'features'>;
+export type RequestParts = Pick<ProviderCall, 'request' | 'cacheTtl' | 'limits' | 'features'>;
 
 /** What reading a whole reply takes. `tokens` is filled in. */
 export type ReplyTarget = Pick<ProviderCall, 'request' | 'tokens'>;
@@ -28,7 +28,7 @@ export interface LostBatch {
 /** One provider's batch API. It retries nothing, and lets its SDK's errors through. */
 export interface BatchApi {
   /** Gives the provider's id. Each request's own id is `requestId(tag, position)`. */
-  submit(tag: string, requests: RequestTerms[], signal: AbortSignal): Promise<string>;
+  submit(tag: string, requests: RequestParts[], signal: AbortSignal): Promise<string>;
   /** `unsure` while there is a batch that may or may not be this one. */
   find(lost: LostBatch, signal: AbortSignal): Promise<{ id: string } | 'unsure' | 'absent'>;
   /** `failure` says why the provider turned down the whole batch. */

@@ -4,7 +4,7 @@ import type { Clock } from '../../system/clock.ts';
 import { crashPoint } from '../../system/crash-points.ts';
 import type { SendContext } from '../contract.ts';
 import { waitFor } from '../limits/waiting.ts';
-import type { RequestTerms } from './batch-api.ts';
+import type { RequestParts } from './batch-api.ts';
 import type { BatchTracker } from './tracker.ts';
 
 /** A batch leaves once no request has joined it for this long, or sooner if every agent of its run has. */
@@ -16,7 +16,7 @@ const MAX_BYTES = 50_000_000;
 
 export interface Joiner extends BatchMember {
   runId: string;
-  terms: RequestTerms;
+  terms: RequestParts;
   reservedUsd: number;
   context: SendContext;
 }

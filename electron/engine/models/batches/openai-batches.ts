@@ -1,6 +1,6 @@
 import type { OpenAI } from 'openai';
 import { readResponse, responsesRequest } from '../providers/responses.ts';
-import { type BatchApi, type BatchResult, callOptions, jsonLines, requestId, type RequestTerms } from './batch-api.ts';
+import { type BatchApi, type BatchResult, callOptions, jsonLines, requestId, type RequestParts } from './batch-api.ts';
 
 const ENDPOINT = '/v1/responses';
 const ENDED: OpenAI.Batch['status'][] = ['completed', 'failed', 'expired', 'cancelled'];
@@ -53,7 +53,7 @@ export function openaiBatches(client: OpenAI): BatchApi {
   };
 }
 
-function lineOf(id: string, terms: RequestTerms): string {
+function lineOf(id: string, terms: RequestParts): string {
   const { stream: _stream, ...body } = responsesRequest(terms);
   return `${JSON.stringify({ custom_id: id, method: 'POST', url: ENDPOINT, body })}\n`;
 }

@@ -8,7 +8,7 @@ import { noTokens, StreamFault } from '../providers/provider.ts';
 import type { BatchResult } from './batch-api.ts';
 
 /** How one request of a batch ended. It is stored until its agent has moved on. */
-const Outcome = z.discriminatedUnion('status', [
+export const Outcome = z.discriminatedUnion('status', [
   z.object({ status: z.literal('answered'), reply: z.custom<Omit<ModelReply, 'usage'>>(), usage: Usage }),
   z.object({ status: z.literal('refused'), usage: Usage.optional() }),
   z.object({ status: z.literal('unanswered'), why: z.string(), usage: Usage.optional() }),

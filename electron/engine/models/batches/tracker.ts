@@ -8,7 +8,7 @@ import { classify } from '../faults.ts';
 import { waitFor } from '../limits/waiting.ts';
 import type { Ledger } from '../pricing/ledger.ts';
 import type { PriceAt } from '../pricing/prices.ts';
-import { type BatchApi, positionIn, type RequestTerms } from './batch-api.ts';
+import { type BatchApi, positionIn, type RequestParts } from './batch-api.ts';
 import { batchPrice, type Outcome, outcomeOf } from './outcome.ts';
 
 const HOUR_MS = 3_600_000;
@@ -62,7 +62,7 @@ export class BatchTracker {
   }
 
   /** `unsent` is for a batch that has just been stored. No batch is ever sent from the store again. */
-  follow({ tag, runId }: Pick<StoredBatch, 'tag' | 'runId'>, unsent?: RequestTerms[]): Promise<Error | undefined> {
+  follow({ tag, runId }: Pick<StoredBatch, 'tag' | 'runId'>, unsent?: RequestParts[]): Promise<Error | undefined> {
     const known = this.#followed.get(tag);
     if (known) return known.ended;
     const followed: Followed = { runId, others: new Set(), ended: Promise.resolve(undefined) };
@@ -101,7 +101,7 @@ export class BatchTracker {
     await Promise.all(Array.from(this.#followed.values(), ({ ended }) => ended));
   }
 
-  async #track(tag: string, followed: Followed, unsent: RequestTerms[] | undefined): Promise<undefined> {
+  async #track(tag: string, followed: Followed, unsent: RequestParts[] | undefined): Promise<undefined> {
     const { store, clock } = this.#ports;
     for (let faults = 0, batch = store.find(tag); batch; batch = store.find(tag)) {
       followed.isWoken = false;
@@ -125,7 +125,7 @@ export class BatchTracker {
     return undefined;
   }
 
-  async #submit(batch: StoredBatch, requests: RequestTerms[], followed: Followed): Promise<void> {
+  async #submit(batch: StoredBatch, requests: RequestParts[], followed: Followed): Promise<void> {
     const { account } = batch.terms.model;
     let id: string;
     try {

@@ -11,7 +11,7 @@ import { RunFlags } from './run-flags.ts';
 import { noSuchRun } from '../steering/names.ts';
 
 /** What the user has decided since the run was approved. */
-const Overrides = z.object({
+export const Overrides = z.object({
   /** For agents that have had no reply yet. */
   model: ModelChoice.optional(),
   skipPhases: z.array(z.string()),
@@ -38,7 +38,7 @@ export function scriptOf(parsed: ParseResult): ParsedScript {
 
 // Only a script's text is stored, so the parser's output can change between versions.
 const StoredScript = z.string().transform((source) => scriptOf(parseScript(source)));
-const StoredPlan = z.object({
+export const StoredPlan = z.object({
   project: z.string(),
   conversationId: z.string().nullable(),
   script: StoredScript,
