@@ -56,7 +56,9 @@ function linesOf(schema, at: string): string[] {
   if (schema.additionalProperties) return linesOf(schema.additionalProperties, `${at}.*`);
   const values = schema.enum ?? ('const' in schema ? [schema.const] : undefined);
   const limits = LIMITS.filter((key) => key in schema).map((key) => `, ${key} ${schema[key]}`);
-  return [`${at}: ${values?.map((value) => JSON.stringify(value)).join(' ') ?? schema.type ?? 'any'}${limits.join('')}`];
+  return [
+    `${at}: ${values?.map((value) => JSON.stringify(value)).join(' ') ?? schema.type ?? 'any'}${limits.join('')}`,
+  ];
 }
 
 function tagOf({ properties = {} }): string {

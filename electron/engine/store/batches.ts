@@ -11,7 +11,7 @@ export interface StoredBatch {
   tag: string;
   remoteId: string | null;
   runId: string | null;
-  terms: z.infer<typeof BatchBilling>;
+  billing: z.infer<typeof BatchBilling>;
   size: number;
   heldUsd: number;
   createdAt: number;
@@ -51,8 +51,8 @@ export function createBatchStore(db: Db) {
     /** The run's own, and those of any run that were cancelled and may still have something to pay for. */
     toFollow: (runId: string) => selectBatches(db, 'run_id = ? OR cancelled', runId),
     add: db.transaction((batch: Omit<StoredBatch, 'remoteId' | 'cancelled' | 'size'>, members: BatchMember[]) => {
-      const { tag, runId, terms, heldUsd, createdAt } = batch;
-      const values = [tag, runId, JSON.stringify(terms), members.length, heldUsd, createdAt];
+      const { tag, runId, billing, heldUsd, createdAt } = batch;
+      const values = [tag, runId, JSON.stringify(billing), members.length, heldUsd, createdAt];
       run('INSERT INTO batches VALUES (?, NULL, ?, ?, ?, ?, ?, 0)', ...values);
       const put = db.prepare('INSERT OR REPLACE INTO batch_requests VALUES (?, ?, ?, ?, ?, ?, NULL)');
       for (const [position, { transcriptId, key, outputTokens }] of members.entries())
@@ -74,9 +74,13 @@ export function createBatchStore(db: Db) {
 }
 
 function selectBatches(db: Db, where: string, value: string): StoredBatch[] {
-  type Row = Omit<StoredBatch, 'terms' | 'cancelled'> & { terms: string; cancelled: number };
-  const sql = `SELECT tag, remote_id AS remoteId, run_id AS runId, terms, size, held_usd AS heldUsd,
+  type Row = Omit<StoredBatch, 'billing' | 'cancelled'> & { billing: string; cancelled: number };
+  const sql = `SELECT tag, remote_id AS remoteId, run_id AS runId, terms AS billing, size, held_usd AS heldUsd,
     created_at AS createdAt, cancelled FROM batches WHERE ${where}`;
   const rows = db.prepare<[string], Row>(sql).all(value);
-  return rows.map((row) => ({ ...row, terms: BatchBilling.parse(JSON.parse(row.terms)), cancelled: row.cancelled > 0 }));
+  return rows.map((row) => ({
+    ...row,
+    billing: BatchBilling.parse(JSON.parse(row.billing)),
+    cancelled: row.cancelled > 0,
+  }));
 }

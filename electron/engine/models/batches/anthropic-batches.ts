@@ -35,8 +35,8 @@ export function anthropicBatches(client: Anthropic): BatchApi {
   return {
     find,
     results,
-    async submit(tag, terms, signal) {
-      const requests = terms.map((each, position) => ({ custom_id: requestId(tag, position), params: paramsOf(each) }));
+    async submit(tag, parts, signal) {
+      const requests = parts.map((each, position) => ({ custom_id: requestId(tag, position), params: paramsOf(each) }));
       return (await batches.create({ requests }, callOptions(signal))).id;
     },
     async check(id, signal) {
@@ -53,8 +53,8 @@ async function beginsWith(results: AsyncIterable<BatchResult>, tag: string): Pro
 }
 
 /** Only what siblings share is cached. An agent's own turns would be written at a premium, and expire before its next batch. */
-function paramsOf(terms: RequestParts): Anthropic.MessageCreateParamsNonStreaming {
-  const { stream: _stream, ...params } = messagesRequest(terms);
+function paramsOf(parts: RequestParts): Anthropic.MessageCreateParamsNonStreaming {
+  const { stream: _stream, ...params } = messagesRequest(parts);
   for (const { content } of params.messages) {
     const last = content.at(-1);
     if (typeof last === 'object' && 'cache_control' in last) delete last.cache_control;

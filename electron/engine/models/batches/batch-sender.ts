@@ -100,14 +100,14 @@ export class BatchSender {
       if (reservation) {
         context.onWait?.({ kind: 'slot', why: 'Joining a batch', until: null });
         const limits = limitsWithin(cost, reservation.usd);
-        const terms = {
+        const parts = {
           request,
           cacheTtl: route.cacheTtl,
           limits,
           features: new RequestFeatures(route.profile.refused),
         };
         const member = { transcriptId, key: keyOf(asked), outputTokens: limits.outputTokens };
-        const joiner = { ...member, runId: context.payer.run?.id ?? '', terms, context, reservedUsd: reservation.usd };
+        const joiner = { ...member, runId: context.payer.run?.id ?? '', parts, context, reservedUsd: reservation.usd };
         // From here on the stored batch holds the money.
         await this.#join(joiner).finally(() => void caps.release(reservation));
       }

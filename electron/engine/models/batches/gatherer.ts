@@ -16,7 +16,7 @@ const MAX_BYTES = 50_000_000;
 
 export interface Joiner extends BatchMember {
   runId: string;
-  terms: RequestParts;
+  parts: RequestParts;
   reservedUsd: number;
   context: SendContext;
 }
@@ -50,19 +50,19 @@ export function createGatherer(store: BatchStore, tracker: BatchTracker, clock: 
     const batch = {
       tag: `fanout_${randomBytes(12).toString('hex')}`,
       runId: first.runId,
-      terms: { model: first.terms.request.model, project, conversationId },
+      billing: { model: first.parts.request.model, project, conversationId },
       heldUsd: joiners.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0),
       createdAt: clock.now(),
     };
     store.add.immediate(batch, joiners);
     crashPoint('batch.stored');
-    const requests = joiners.map(({ terms }) => terms);
+    const requests = joiners.map(({ parts }) => parts);
     void tracker.follow(batch, requests);
   }
 
   return (joiner: Joiner): Promise<void> =>
     waitFor(joiner.context, (resolve, reject) => {
-      const { request } = joiner.terms;
+      const { request } = joiner.parts;
       const key = JSON.stringify([joiner.runId, request.model.account, request.model.id]);
       const gathering: Gathering = open.get(key) ?? { since: clock.steadyNow(), bytes: 0, joiners: new Map() };
       open.set(key, gathering);

@@ -17,8 +17,8 @@ interface Line {
 export function openaiBatches(client: OpenAI): BatchApi {
   const { batches, files } = client;
   return {
-    async submit(tag, terms, signal) {
-      const lines = terms.map((each, position) => lineOf(requestId(tag, position), each));
+    async submit(tag, parts, signal) {
+      const lines = parts.map((each, position) => lineOf(requestId(tag, position), each));
       const expires_after = { anchor: 'created_at', seconds: INPUT_LIFE_SECONDS } as const;
       const upload = { file: new File(lines, `${tag}.jsonl`), purpose: 'batch', expires_after } as const;
       const { id: input_file_id } = await files.create(upload, callOptions(signal));
@@ -53,8 +53,8 @@ export function openaiBatches(client: OpenAI): BatchApi {
   };
 }
 
-function lineOf(id: string, terms: RequestParts): string {
-  const { stream: _stream, ...body } = responsesRequest(terms);
+function lineOf(id: string, parts: RequestParts): string {
+  const { stream: _stream, ...body } = responsesRequest(parts);
   return `${JSON.stringify({ custom_id: id, method: 'POST', url: ENDPOINT, body })}\n`;
 }
 

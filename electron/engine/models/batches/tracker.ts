@@ -126,7 +126,7 @@ export class BatchTracker {
   }
 
   async #submit(batch: StoredBatch, requests: RequestParts[], followed: Followed): Promise<void> {
-    const { account } = batch.terms.model;
+    const { account } = batch.billing.model;
     let id: string;
     try {
       id = await (await this.#ports.api(account)).submit(batch.tag, requests, this.#signal);
@@ -146,7 +146,7 @@ export class BatchTracker {
   }
 
   async #look(batch: StoredBatch, followed: Followed): Promise<void> {
-    const api = await this.#ports.api(batch.terms.model.account);
+    const api = await this.#ports.api(batch.billing.model.account);
     const id = batch.remoteId ?? (await this.#search(api, batch, followed));
     if (id === undefined) return;
     const isOverdue = this.#ports.clock.now() - batch.createdAt > LONGEST_BATCH_MS;
@@ -154,7 +154,7 @@ export class BatchTracker {
       if (statusOf(error) !== 404) throw error;
       if (isOverdue || batch.cancelled) return undefined;
       const next = 'Put back the key that sent it and resume, or stop the run and resume to send its requests again.';
-      throw blocked('account', `Account "${batch.terms.model.account}" doesn't know batch ${id}. ${next}`);
+      throw blocked('account', `Account "${batch.billing.model.account}" doesn't know batch ${id}. ${next}`);
     });
     if (state?.failure) throw this.#turnedDown(batch, state.failure);
     if (state?.hasEnded) return this.#collect(api, batch, id);
@@ -191,7 +191,7 @@ export class BatchTracker {
   }
 
   async #collect(api: BatchApi, batch: StoredBatch, id: string): Promise<void> {
-    const { model, project } = batch.terms;
+    const { model, project } = batch.billing;
     const priceAt = batchPrice(this.#ports.priceOf(model, project));
     const outcomes = new Map<number, Outcome>();
     for await (const result of api.results(id, this.#signal)) {
@@ -211,7 +211,10 @@ export class BatchTracker {
     ledger.commit((charge) => {
       const batch = store.find(tag);
       if (!batch || !store.collect(tag, outcomes)) return;
-      const payer = { conversationId: batch.terms.conversationId, run: batch.runId ? { id: batch.runId } : undefined };
+      const payer = {
+        conversationId: batch.billing.conversationId,
+        run: batch.runId ? { id: batch.runId } : undefined,
+      };
       for (const { usage } of outcomes.values()) if (usage) charge(payer, usage);
     });
   }
@@ -219,7 +222,7 @@ export class BatchTracker {
   #turnedDown(batch: StoredBatch, why: string): ModelError {
     this.#settle(batch, new Map());
     const next = 'Resume once that is put right, or resume with --no-economy to pay the full price.';
-    const message = `Account "${batch.terms.model.account}" turned down a batch. ${why} ${next}`;
+    const message = `Account "${batch.billing.model.account}" turned down a batch. ${why} ${next}`;
     return blocked('account', this.#ports.redact(message));
   }
 

@@ -3,7 +3,7 @@ import type { Client } from '@modelcontextprotocol/client';
 import { messageOf, Problem } from '../../../../shared/problem.ts';
 import { capped, createOutput } from '../output.ts';
 import { outputOf } from './result.ts';
-import { type McpSession, openSession, type ServerTerms, START_DEADLINE_MS } from './session.ts';
+import { type McpSession, openSession, type ServerOptions, START_DEADLINE_MS } from './session.ts';
 
 const CALL_DEADLINE_MS = 300_000;
 
@@ -13,7 +13,7 @@ interface Request {
   token: string | undefined;
 }
 
-interface Connection extends ServerTerms {
+interface Connection extends ServerOptions {
   name: string;
   session: McpSession;
   renewal?: Promise<void> | undefined;

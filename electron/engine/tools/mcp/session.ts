@@ -10,7 +10,7 @@ export const START_DEADLINE_MS = 30_000;
 /** Closing doesn't wait longer than this for a server to take note that its session is over. */
 const FAREWELL_DEADLINE_MS = 1000;
 
-export interface ServerTerms {
+export interface ServerOptions {
   /** With a stdio server's whole environment. */
   config: McpServerConfig;
   cwd: string;
@@ -28,10 +28,10 @@ export function signInUrlOf(config: McpServerConfig): string | undefined {
 }
 
 /** One run of a stdio server, or one session with an HTTP server. */
-export async function openSession(terms: ServerTerms, signal?: AbortSignal) {
+export async function openSession(server: ServerOptions, signal?: AbortSignal) {
   const { Client, SdkHttpError } = await import('@modelcontextprotocol/client');
   const client = new Client({ name: 'fanout', version: '1' });
-  const { transport, pid, end } = await openTransport(terms);
+  const { transport, pid, end } = await openTransport(server);
   const running = new Set<Promise<unknown>>();
   async function close(): Promise<void> {
     await end();
@@ -64,14 +64,14 @@ export async function openSession(terms: ServerTerms, signal?: AbortSignal) {
 }
 
 async function openTransport(
-  terms: ServerTerms,
+  server: ServerOptions,
 ): Promise<{ transport: Transport; pid: () => number | null; end: () => Promise<unknown> }> {
-  const { config, cwd } = terms;
+  const { config, cwd } = server;
   if (config.type === 'http') {
     const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
     const transport = new StreamableHTTPClientTransport(new URL(config.url), {
       requestInit: { headers: config.headers },
-      ...(signInUrlOf(config) !== undefined && { authProvider: { token: async () => terms.token } }),
+      ...(signInUrlOf(config) !== undefined && { authProvider: { token: async () => server.token } }),
     });
     const end = () =>
       Promise.race([Promise.allSettled([transport.terminateSession()]), setTimeout(FAREWELL_DEADLINE_MS)]);
@@ -86,7 +86,7 @@ async function openTransport(
     cwd,
     stderr: 'pipe',
   });
-  transport.stderr?.on('data', (bytes: Buffer) => terms.stderr.add(bytes.toString()));
+  transport.stderr?.on('data', (bytes: Buffer) => server.stderr.add(bytes.toString()));
   // Servers are often started through a launcher such as npx, which passes no signal on.
   const end = async () => transport.pid !== null && killTree(transport.pid);
   return { transport, pid: () => transport.pid, end };
