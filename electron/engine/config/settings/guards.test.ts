@@ -14,6 +14,8 @@ test.each([
   ['secrets/**', 'Read(secrets/**)'],
   ['Read(.env', 'Read(.env)'],
   ['Read .env', 'Read(.env)'],
+  ['Bash(', 'Write Bash for every use of it'],
+  ['Read)', 'Write Read for every use of it'],
   ['read(.env)', 'Read(.env)'],
   ['Read(".env")', 'Read(.env)'],
   ['Read($HOME/.ssh/**)', 'Read(~/.ssh/**)'],

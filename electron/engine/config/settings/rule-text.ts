@@ -53,10 +53,12 @@ function namesNoTool(text: string): string {
 
 function shapeFault(text: string): string {
   if (/^[A-Z]\w+(\(.*\))?\s*,/s.test(text)) return SEVERAL_RULES;
-  const [, name = '', rest = ''] = /^(\w+)[\s:([{]+(.*)$/s.exec(text) ?? [];
+  const [, name = '', rest = ''] = /^(\w+)[\s:()[{]+(.*)$/s.exec(text) ?? [];
   const tool = knownTool(name);
   if (!tool) return namesNoTool(text);
-  return `is not written as Tool(pattern). Write ${tool}(${rest.replace(/[)\]}][,;]?$/, '')})`;
+  const pattern = rest.replace(/[)\]}][,;]?$/, '').trim();
+  const advice = pattern === '' ? `${tool} for every use of it, or finish the pattern` : `${tool}(${pattern})`;
+  return `is not written as Tool(pattern). Write ${advice}`;
 }
 
 function patternFault(tool: string, pattern: string): string | undefined {
@@ -68,7 +70,7 @@ function patternFault(tool: string, pattern: string): string | undefined {
   if (tool === 'WebFetch') {
     if (/^domain:\s*[^/\s]+\/?$/i.test(pattern)) return undefined;
     const [host] = pattern.replace(/^((domain|url):\s*)?(\w+:\/\/)?/i, '').split('/');
-    return `must name a host. Write WebFetch(domain:${host})`;
+    return `must name a host. Write WebFetch(domain:${host || 'example.com'})`;
   }
   if (PATH_TOOLS.includes(tool)) {
     const plain = pattern.replace(/^(["'])(.*)\1$/, '$2').replace(/^\$(HOME|\{HOME\})\//, '~/');
