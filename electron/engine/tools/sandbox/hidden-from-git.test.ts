@@ -54,17 +54,44 @@ test.each([true, false])('with sandbox %s, Stop during a commit leaves no lock a
   ]);
 });
 
-test('a command that ends leaves the marks to one that is still running', async () => {
+test('while a command runs, the user’s index is as it was, and their own commit takes a hidden file', async () => {
   const fixture = withHiddenFiles();
-  const agent = await fixture.agent();
-  const command = 'touch begun; until [ -e go ]; do sleep 0.05; done; echo b > a; git commit -qam Late';
-  const running = agent.ok('Bash', { command });
+  const index = () => fs.readFileSync(fixture.at('.git/index'));
+  const before = index();
+  const command = 'git status; touch begun; until [ -e go ]; do sleep 0.05; done; echo b > a; git commit -qam Late';
+  const running = (await fixture.agent()).ok('Bash', { command });
   await expect.poll(() => fixture.has('begun'), { timeout: 30_000 }).toBe(true);
-  await agent.ok('Bash', { command: 'touch other' });
+  expect(index()).toEqual(before);
+  fixture.write('secrets/prod.yml', 'changed');
+  fixture.git('commit', '-qam', 'Mine');
   fixture.write('go', '');
   await running;
-  expect([fixture.git('show', '--format=', '--name-status'), fixture.git('ls-files', '-t', 'secrets')]).toEqual([
-    'M\ta',
-    'H secrets/prod.yml',
+  expect(fixture.git('log', '-2', '--format=', '--name-status')).toBe('M\ta\nM\tsecrets/prod.yml');
+});
+
+test('a git that is started by its path fails, and records no deletion', async () => {
+  const fixture = testTools({ files: { a: 'a', 'secrets/deep/x': 'x', 'secrets/y': 'y' }, deny: ['Read(secrets/)'] });
+  fixture.commitAll();
+  const forms = ['commit -qam 1', 'commit -qm 2 .', 'add -A', 'stash -q'];
+  const tries = forms.map((form) => `"$(git --exec-path)/git" ${form} 2>/dev/null || echo refused`);
+  fixture.write('../try.sh', ['echo b > a', ...tries, 'grep -r . secrets; find secrets -type f'].join('\n'));
+  const output = await (await fixture.agent()).ok('Bash', { command: `sh ${fixture.at('../try.sh')}` });
+  expect(output.split('\n')).toEqual(forms.map(() => 'refused'));
+  expect([fixture.git('rev-list', '--all', '--count'), fixture.git('status', '-s')]).toEqual([
+    '1',
+    expect.stringMatching(/^ ?M a$/),
   ]);
+});
+
+test('commits made at once keep each other’s files, and other repositories keep their own index', async () => {
+  const fixture = withHiddenFiles();
+  const work = (name: string) => `set -e; echo ${name} > ${name}; git add -N ${name}; git commit -qm ${name} ${name}
+    cd "$TMPDIR"; git init -q ${name}; cd ${name}; touch own; git add own; git ls-files`;
+  const outputs = ['b', 'c'].map(async (name, at) => {
+    fixture.write(`../${name}.sh`, work(name));
+    return (await fixture.agent(at + 1)).ok('Bash', { command: `sh ${fixture.at(`../${name}.sh`)}` });
+  });
+  expect(await Promise.all(outputs)).toEqual(['own', 'own']);
+  expect(fixture.git('diff', '--name-status', 'HEAD~2')).toBe('A\tb\nA\tc');
+  expect(fixture.git('status', '-s')).toBe('?? new-vault.txt');
 });

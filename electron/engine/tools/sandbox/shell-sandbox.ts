@@ -1,3 +1,4 @@
+import fs from 'node:fs/promises';
 import type { Env } from '../../config/places.ts';
 import type { ClosedSecrets } from '../../permissions/contract.ts';
 import { isInside } from '../../system/paths.ts';
@@ -14,6 +15,7 @@ import { noteRenamed } from './renamed-paths.ts';
 import { runConfined, type RunningSandbox, shareSandbox } from './running-sandbox.ts';
 import type { Filesystem } from './runtime.ts';
 import { createTemp, inTemp, newFileIn, type Temp, withAttributes } from './temp.ts';
+import { separateFromCaches } from './toolchains/hard-links.ts';
 import { pnpmStoreSwap } from './toolchains/pnpm.ts';
 import { undiffedAttributes } from './undiffed.ts';
 
@@ -71,19 +73,26 @@ async function runHidden(
   const hidden = [...filesystem.denyRead, ...(filesystem.masked ?? [])];
   const attributes = job.showsHistory ? undiffedAttributes(context.ports.settings().deny) : [];
   const proxyPort = await job.sandbox.inThread('proxyPort', undefined);
-  const copyTo = readOnly ? newFileIn(temp) : undefined;
-  const view = await hideFromGit({ hidden, repository, copyTo }, context);
+  const mayWrite = !readOnly && !job.isInert;
+  const writable = filesystem.allowWrite.filter((each) => each !== temp.folder);
+  if (mayWrite) await separateFromCaches(writable, command.signal);
+  const top = context.worktree?.folder ?? repository?.checkout ?? context.ports.root;
+  const listFile = newFileIn(temp);
+  const view = hideFromGit({ hidden, writable: mayWrite ? writable : [], top, listFile }, context);
   // A read-only command has no business with the user's database.
   const localPorts = readOnly ? [] : context.ports.settings().sandboxPorts;
-  const script = [...portRelays(localPorts, context.ports.env), ...pnpmStoreSwap(command), command.script].join('; ');
+  const prelude = [...view.prelude, ...portRelays(localPorts, context.ports.env), ...pnpmStoreSwap(command)];
+  const script = [...prelude, command.script].join('; ');
   const hosts = [...job.hosts, ...portHosts(localPorts)];
   const run = (homes: Record<string, string>) =>
     inTemp(
-      { ...command, script, env: { ...command.env, ...view.env, ...homes } },
+      { ...command, script, env: { ...command.env, ...homes } },
       { own: temp, ignored: view.ignored, attributes, npmrc },
       (confined) => runGuarded(confined, { ...job, hosts, filesystem }, context),
     );
-  return temp.withHomes({ command, hidden, proxyPort, mayBuild: !readOnly && !job.isInert }, run).finally(view.release);
+  return temp
+    .withHomes({ command, hidden, proxyPort, mayBuild: mayWrite }, run)
+    .finally(() => Promise.allSettled([fs.rm(listFile)]));
 }
 
 /** Runs a command under the guard on protected paths. */

@@ -24,6 +24,8 @@ const CACHES = [
   'UV_TOOL_DIR',
 ];
 
+/** A hard link would let an edit in one agent's packages reach the private cache, and from there the next install. */
+const NO_HARD_LINKS = { pnpm_config_package_import_method: 'clone-or-copy', UV_LINK_MODE: 'copy' };
 /** Yarn runs packages from its cache, which must therefore outlast the temporary folder. */
 const YARN_IN_PROJECT = { YARN_ENABLE_GLOBAL_CACHE: 'false' };
 /** What can be set only inside the sandbox, after the runtime has set its own variables. */
@@ -99,6 +101,7 @@ export async function inTemp<Result>(
     ...caches,
     ...(own.shims.length > 0 && { PATH: [...own.shims, command.env.PATH ?? '/usr/bin:/bin'].join(path.delimiter) }),
     ...gitSetting(command, 'core.excludesFile', ignoreFile),
+    ...NO_HARD_LINKS,
     ...YARN_IN_PROJECT,
     XDG_RUNTIME_DIR: temp,
     FANOUT_TMPDIR: temp,
