@@ -141,7 +141,7 @@ export function createRuns(ports: RunPorts, flags: Flags, registry = createRegis
     },
     search(project: string, query: Parameters<RunPorts['runs']['search']>[1]): RunRow[] {
       registry.sweep();
-      return ports.runs.search(project, query).map(registry.current).map(runRow);
+      return ports.runs.search(project, query).map(registry.current).map(registry.rowOf);
     },
     asking: (project: string) => ports.runs.asking(project).map(registry.current).map(runRow),
     live: () => Array.from(live.values(), ({ progress }) => progress.summary()),

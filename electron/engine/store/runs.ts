@@ -119,14 +119,18 @@ function log(db: Db) {
   };
 }
 
+const parseControl = (json: string) => Control.parse(JSON.parse(json));
+
 function controls(db: Db) {
   const add = db.prepare('INSERT INTO run_controls VALUES (?, ?)');
-  const any = db.prepare('SELECT 1 FROM run_controls WHERE run_id = ?');
+  const waiting = db.prepare<[string], string>('SELECT control FROM run_controls WHERE run_id = ?').pluck();
   const take = db.prepare<[string], string>('DELETE FROM run_controls WHERE run_id = ? RETURNING control').pluck();
   return {
     sendControl: (runId: string, control: Control) => void add.run(runId, JSON.stringify(control)),
+    /** Those that the run's owner has not taken yet. */
+    waitingControls: (runId: string) => waiting.all(runId).map(parseControl),
     // Looking first spares the write lock on every poll.
     takeControls: (runId: string) =>
-      any.get(runId) ? take.all(runId).map((json) => Control.parse(JSON.parse(json))) : [],
+      waiting.get(runId) ? take.all(runId).map(parseControl) : [],
   };
 }

@@ -47,6 +47,15 @@ export function createRegistry(ports: RunPorts) {
     return current(stored);
   }
 
+  /** A run's owner takes another process's Pause or Stop only at its next tick, and the row must not wait for that. */
+  function rowOf(run: RunRecord): RunRow {
+    const row = runRow(run);
+    if (row.status !== 'running') return row;
+    const asked = ports.runs.waitingControls(run.id).map(({ action }) => action);
+    if (asked.includes('stop')) return { ...row, pending: 'stopping' };
+    return asked.includes('pause') ? { ...row, pending: row.pending ?? 'pausing' } : row;
+  }
+
   function execute(run: RunRecord, runConfig: RunConfig): void {
     const launch = new Launch(ports, run, runConfig, (previous) => {
       const next = loadRunConfig(ports, run.id);
@@ -67,7 +76,8 @@ export function createRegistry(ports: RunPorts) {
     live,
     sweep,
     current,
-    row: (runId: string): RunRow => runRow(record(runId)),
+    rowOf,
+    row: (runId: string): RunRow => rowOf(record(runId)),
     begin: (beginning: Beginning): RunRecord => {
       const missing = missingProject(beginning.runConfig.plan.project, ports.clock);
       if (missing) throw new Problem('no-folder', missing.message);
