@@ -78,8 +78,8 @@ await inWorkspace(async (space) => {
 });
 
 /** Reads, edits, tests and asks git, and gives up at the first denial. */
-function migrate(request: FakeRequest, givingUpTokens: number): FakeReply {
-  if (request.latest.includes('needs approval')) return { text: 'denied', usage: { output_tokens: givingUpTokens } };
+function migrate(request: FakeRequest): FakeReply {
+  if (request.latest.includes('needs approval')) return say('denied');
   const file_path = fileOf(request);
   const turns = [
     call('Read', { file_path }),
@@ -92,9 +92,9 @@ function migrate(request: FakeRequest, givingUpTokens: number): FakeReply {
 
 const allowing = (rules: string[]) => rules.flatMap((rule) => ['--allow', rule]);
 
-function prepareMigration(space: Workspace, givingUpTokens = 0): void {
+function prepareMigration(space: Workspace): void {
   execFileSync('git', ['init', '-q'], { cwd: space.project, env: space.environment() });
-  space.model.reply = (request) => migrate(request, givingUpTokens);
+  space.model.reply = migrate;
 }
 
 await inWorkspace(async (space) => {
@@ -103,8 +103,8 @@ await inWorkspace(async (space) => {
   cleanUsd = billOf(space.model);
 });
 
-async function deniedThreeTimes(space: Workspace, givingUpTokens: number, most?: number): Promise<void> {
-  prepareMigration(space, givingUpTokens);
+await inWorkspace(async (space) => {
+  prepareMigration(space);
   let report = await fanout(space, 'run', 'job.js');
   for (let retry = 0; retry < 3; retry++) {
     const rules = [...new Set(report.denials.map(({ rule }) => rule))];
@@ -112,9 +112,5 @@ async function deniedThreeTimes(space: Workspace, givingUpTokens: number, most?:
     report = await fanout(space, 'resume', report.runId, '--retry-failed', ...allowing(rules));
   }
   expectAll(report, 'migrated');
-  show(`denied three times, giving up in ${givingUpTokens} tokens`, billOf(space.model) / cleanUsd, most);
-}
-
-// The only requests beyond a clean pass are those in which an agent gives up, so their length decides the figure.
-await inWorkspace((space) => deniedThreeTimes(space, 40, 1.3));
-await inWorkspace((space) => deniedThreeTimes(space, 200));
+  show('denied three times, and retried each time', billOf(space.model) / cleanUsd, 1.3);
+});

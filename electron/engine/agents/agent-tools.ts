@@ -3,7 +3,7 @@ import { toolTarget } from '../tools/target.ts';
 import { ANSWER_TOOL, checkDraft } from './answer.ts';
 import type { AgentHooks } from './contract.ts';
 import { obstacleAfterCall } from './obstacles.ts';
-import { CallPutOff, type LoopTools } from './tool-calls.ts';
+import { CallPutOff, type LoopTools, rulesLacking } from './tool-calls.ts';
 import type { Agent } from './driver.ts';
 
 /** What a tool call needs of whoever makes it: an agent, or a script's step. */
@@ -72,7 +72,7 @@ async function callForAgent(session: Tools, hooks: ToolHooks, ...[use, onEffect]
   try {
     hooks.onState({ status: 'running', activity });
     const result = await session.call(use, { signal: controller.signal, onAsk, beforeEffect });
-    for (const rule of [result.deniedParts ?? result.deniedRule ?? []].flat()) hooks.onDenial(rule);
+    for (const rule of rulesLacking(result)) hooks.onDenial(rule);
     return result;
   } finally {
     hooks.signal.removeEventListener('abort', abort);

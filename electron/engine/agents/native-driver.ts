@@ -9,6 +9,7 @@ import { nextTurnOf } from './agent-turn.ts';
 import { ANSWER_TOOL } from './answer.ts';
 import { AttemptLost, watchAttempt } from './attempts.ts';
 import type { AgentEnding, AgentHooks } from './contract.ts';
+import { rulesStillLacking, stopAtDenial } from './denials.ts';
 import type { Agent, Driver } from './driver.ts';
 import { noteText } from './follow-ups.ts';
 import { hasAnswered, type Loop, runLoop, withWarmCache } from './loop.ts';
@@ -23,11 +24,12 @@ export interface NativePorts {
   places: Places;
   models: Pick<Models, 'send' | 'keepWarm' | 'outlookOf' | 'isInBatch'>;
   instructions: () => string;
-  permissions: Pick<Permissions, 'hooks'>;
+  permissions: Pick<Permissions, 'hooks' | 'canAsk' | 'allowsAllOf'>;
 }
 
 interface NativeAgent extends Agent {
   models: NativePorts['models'];
+  permissions: NativePorts['permissions'];
   prompts: Prompts;
   session: ToolSession;
   transcript: Transcript;
@@ -60,7 +62,7 @@ export function createNativeDriver(ports: NativePorts, store: TranscriptStore): 
       const stored = agent.earlier ?? (await newTranscript(agent, session));
       const transcript = new Transcript(store, stored);
       session.restoreSkills(transcript.calls);
-      const native = { ...agent, models: ports.models, prompts, session, transcript };
+      const native = { ...agent, models: ports.models, permissions: ports.permissions, prompts, session, transcript };
       return {
         run: (retrying) => runBetweenHooks(native, ports.permissions.hooks, () => workUntilChecked(native, retrying)),
         noteLoss: (attempt, why) => transcript.note(`Attempt ${attempt} was given up: ${why}`),
@@ -76,10 +78,13 @@ function timesSentBack({ entries }: Transcript): number {
 }
 
 async function workUntilChecked(agent: NativeAgent, retrying: string | undefined): Promise<AgentEnding> {
-  const { transcript } = agent;
+  const { transcript, permissions, hooks } = agent;
+  const isAllowed = (rule: string) => permissions.allowsAllOf(rule, scopeOf(agent));
   const loop = agentLoop(agent, retrying);
   for (;;) {
     const ending = await runLoop(loop);
+    if (ending.status !== 'suspended')
+      for (const rule of await rulesStillLacking(transcript.entries, isAllowed)) hooks.onDenial(rule);
     const next = await withWarmCache(loop, agent.check(ending, timesSentBack(transcript)));
     if (next.status !== 'sendBack') return next;
     transcript.append({ kind: 'user', content: [textBlock(next.text)], followUp: 'check' });
@@ -106,7 +111,7 @@ function agentLoop(agent: NativeAgent, retrying: string | undefined): Loop<Agent
     ending() {
       tellNews(agent);
       passOnNotes(agent);
-      return answerEnding(agent) ?? earlyEnding(agent);
+      return answerEnding(agent) ?? deniedEnding(agent) ?? earlyEnding(agent);
     },
   };
 }
@@ -191,6 +196,14 @@ function answerEnding({ review, transcript }: NativeAgent): AgentEnding | undefi
   if (next?.status !== 'remind') return next;
   transcript.append({ kind: 'user', content: [textBlock(next.text)], reminder: next.kind });
   return undefined;
+}
+
+const scopeOf = ({ hooks, session }: NativeAgent) => ({ ...hooks.scope, workspace: session.workspace });
+
+/** Where the user can be asked, a denial is their own answer, and the agent must hear it. */
+function deniedEnding(agent: NativeAgent): AgentEnding | undefined {
+  const ending = stopAtDenial(agent.transcript.entries);
+  return ending && !agent.permissions.canAsk(scopeOf(agent)) ? ending : undefined;
 }
 
 /** How the agent ends without an answer, if it was stopped or paused or has used up its turns. */

@@ -35,18 +35,19 @@ export async function runCalls(transcript: Transcript, tools: LoopTools): Promis
     if (call.began || isCutOff) return fail(transcript, call, call.began ? UNKNOWN_OUTCOME : CUT_OFF);
     if (isRecord(call.use.input) && BROKEN_INPUT in call.use.input) return fail(transcript, call, BROKEN);
     const onEffect = () => transcript.append({ kind: 'began', call: call.index });
-    const { content, isError, deniedRule, media } = await tools.call(call.use, onEffect).catch((error: unknown) => {
+    const result = await tools.call(call.use, onEffect).catch((error: unknown) => {
       if (error instanceof CallPutOff && call.began)
         transcript.append({ kind: 'began', call: call.index, undone: true });
       throw error;
     });
+    const { content, isError, deniedRule, media } = result;
     transcript.append({
       kind: 'result',
       call: call.index,
       content: content.toWellFormed(),
       isError,
       media,
-      ...(deniedRule !== undefined && { denied: true }),
+      ...(deniedRule !== undefined && { denied: true, rules: rulesLacking(result) }),
       seen: tools.takeSightings?.(),
     });
   };
@@ -57,6 +58,9 @@ export async function runCalls(transcript: Transcript, tools: LoopTools): Promis
     }
   }
 }
+
+export const rulesLacking = ({ deniedParts, deniedRule }: ToolResult): string[] =>
+  deniedParts ?? (deniedRule === undefined ? [] : [deniedRule]);
 
 /** Answers the calls that an interrupted reply left, without running them. */
 export function dropCalls(transcript: Transcript): void {

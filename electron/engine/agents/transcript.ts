@@ -108,6 +108,8 @@ export class Transcript {
         return;
       case 'withdrawn':
         return this.#withdraw(entry);
+      case 'retried':
+      case 'session':
       case 'shown':
         return;
     }

@@ -14,6 +14,8 @@ export interface Foresight {
   canAsk(scope: Scope): boolean;
   /** The allow rules in force, grants included. */
   allowRules(scope: Scope): string[];
+  /** Whether every call that `rule` covers would go ahead unasked. */
+  allowsAllOf(rule: string, scope: Scope): Promise<boolean>;
   /** The allow rules that the command lacks. */
   rulesForCommand(command: string, scope: Scope): Promise<string[]>;
   /** Those of `rules` under which calls would be denied, with the reason where allowing the rule would not help. */
@@ -39,6 +41,12 @@ export function createForesight(policyFor: (scope: Scope) => Policy, canAsk: () 
           .map(({ text }) => text),
       ),
     ],
+    async allowsAllOf(text, scope) {
+      const policy = policyFor(scope);
+      const [rule] = policy.parse([text]);
+      const input = rule && sampleInput(rule, policy);
+      return rule !== undefined && input !== undefined && (await foresee(rule.tool, input, policy)).kind === 'allow';
+    },
     async rulesForCommand(command, scope) {
       const decision = await foresee('Bash', { command }, policyFor(scope));
       return decision.kind === 'ask' ? decision.rules : [];

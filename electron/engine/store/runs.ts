@@ -130,7 +130,6 @@ function controls(db: Db) {
     /** Those that the run's owner has not taken yet. */
     waitingControls: (runId: string) => waiting.all(runId).map(parseControl),
     // Looking first spares the write lock on every poll.
-    takeControls: (runId: string) =>
-      waiting.get(runId) ? take.all(runId).map(parseControl) : [],
+    takeControls: (runId: string) => (waiting.get(runId) ? take.all(runId).map(parseControl) : []),
   };
 }

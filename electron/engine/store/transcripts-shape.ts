@@ -68,6 +68,8 @@ export const Entry = z.discriminatedUnion('kind', [
     content: z.string(),
     isError: z.boolean(),
     denied: z.literal(true).optional(),
+    /** What the report names for a denied call. */
+    rules: z.array(z.string()).optional(),
     seen: z.array(Sighting).optional(),
     media: z.array(Media).optional(),
   }),
@@ -77,6 +79,10 @@ export const Entry = z.discriminatedUnion('kind', [
     results: z.array(z.object({ message: z.number(), block: z.number() })),
     why: z.string(),
   }),
+  /** The denied call that came next is made again. `gaveUp` says that the agent had answered with no further call. */
+  z.object({ kind: z.literal('retried'), gaveUp: z.boolean() }),
+  /** An outside agent has answered, in a session that it can load again. `costUsd` is the session's total so far. */
+  z.object({ kind: z.literal('session'), id: z.string(), lastNote: z.number(), costUsd: z.number() }),
   /** Stands in for all before it. */
   z.object({ kind: z.literal('summary'), content: z.array(Block) }),
   /** The preamble or the model changed here, so earlier thinking can't be sent again. */

@@ -41,7 +41,7 @@ export function nobodyToAsk(call: Call, { rules, why }: Ask): PermissionResult {
   const rule = line !== undefined && rules.length > 1 ? exactCommandRule(line) : rules.join(', ');
   return {
     allowed: false,
-    message: `${opening} The allow rule ${rule} would permit it. Go on without it if you can.`,
+    message: `${opening} The allow rule ${rule} would permit it. Go on without it if you can; if not, say so in one sentence.`,
     rule,
     ...(rules.length > 1 && { parts: rules }),
   };

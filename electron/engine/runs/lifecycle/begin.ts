@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Problem } from '../../../../shared/problem.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { checkCouldNotRun } from '../../agents/check.ts';
-import { goOnFromDenial } from '../../agents/follow-ups.ts';
+import { goOnFromDenial, wasStoppedAtDenial } from '../../agents/denials.ts';
 import { isAgent } from '../../store/call-record.ts';
 import type { NewNote } from '../../store/notes.ts';
 import { refuseWithoutBatches } from '../../models/batches/batches.ts';
@@ -113,7 +113,8 @@ function updatedRun(runs: RunPorts['runs'], { reuse, project, script }: LaunchPl
 function commitRelaunch({ calls, transcripts }: RunPorts, runId: string, choice: RelaunchChoice): void {
   const { records } = calls.history(runId);
   const denied = records.filter(isAgent).filter(({ id, denials }) => denials.length > 0 && !choice.force.includes(id));
-  const asDenied = new Map(choice.retryFailed ? denied.map((agent) => [agent.id, { ...agent }]) : []);
+  const goingOn = denied.filter(({ state }) => choice.retryFailed || wasStoppedAtDenial(state));
+  const asDenied = new Map(goingOn.map((agent) => [agent.id, { ...agent }]));
   const { changed, restarted } = applyRelaunchRule(records, choice);
   for (const agent of restarted) {
     const before = asDenied.get(agent.id);

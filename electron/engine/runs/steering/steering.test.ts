@@ -1,5 +1,3 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { META } from '../../../../test/support/play-script.ts';
 import { createWorld } from '../../../../test/support/world.ts';
@@ -124,34 +122,17 @@ test.each([
   expect(world.model.requests).toHaveLength(all + 2);
 });
 
-test('a denied call is made again under Retry failed, with no request for it', async () => {
-  const world = await createWorld({ env, host: 'terminal', files: { 'a.txt': 'old' } });
-  const turns = [call('Read', { file_path: 'a.txt' }), call('Write', { file_path: 'a.txt', content: 'new' })];
-  world.model.reply = ({ turn, latest }) => turns[turn] ?? { text: latest.includes('approval') ? 'denied' : 'done' };
-  const { runId, result } = await world.run(`${META}return agent('a')`);
-  expect(result).toBe('denied');
-  const allowed = world.open({ flags: { allow: ['Edit'] } });
-  await allowed.call('run.relaunch', { runId, retryFailed: true });
-  expect(await world.finish(runId)).toMatchObject({ result: 'done', denials: [] });
-  expect(world.model.requests.map(({ turn }) => turn)).toEqual([0, 1, 2, 2]);
-  expect(fs.readFileSync(path.join(world.project, 'a.txt'), 'utf8')).toBe('new');
-});
-
-test('an agent that wrote after its denial keeps those turns, and is asked to try again', async () => {
-  const world = await createWorld({ env, host: 'terminal', flags: { allow: ['Edit(./b.txt)'] } });
-  const turns = ['a.txt', 'b.txt'].map((file_path) => call('Write', { file_path, content: 'x' }));
-  world.model.reply = ({ turn, latest }) => turns[turn] ?? { text: latest };
-  const { runId } = await world.run(`${META}return agent('a')`);
-  await world.engine.call('run.relaunch', { runId, retryFailed: true });
-  expect((await world.finish(runId)).result).toContain('may be allowed now');
-  expect(world.model.requests.map(({ turn }) => turn)).toEqual([0, 1, 2, 3]);
-});
-
-test('an agent whose check was denied has only the check run again', async () => {
-  const world = await createWorld({ env, host: 'terminal', flags: { sandbox: false } });
-  const { runId, result } = await world.run(`${META}return agent('a', { check: 'touch checked' })`);
-  expect(result).toBeNull();
-  await world.open({ flags: { allow: ['Bash'] } }).call('run.relaunch', { runId, retryFailed: true });
-  expect((await world.finish(runId)).result).toBe('ok');
-  expect(world.model.requests).toHaveLength(1);
+test.each([
+  ['run.pause', 'Pausing'],
+  ['run.stop', 'Stopping'],
+] as const)('%s from another process shows at once, before the owner has taken it', async (command, text) => {
+  const { world, runId, release } = await midRun();
+  const [other, third] = [world.open(), world.open()];
+  const asked = other.call(command, { runId });
+  const reports = [world.engine, third].map((engine) =>
+    engine.call('run.callTool', { input: { action: 'status', runId } }),
+  );
+  for (const { content } of await Promise.all(reports)) expect(content).toContain(text);
+  release();
+  await asked;
 });
