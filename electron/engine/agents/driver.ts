@@ -18,7 +18,7 @@ export interface Agent {
   openSession: () => Promise<ToolSession>;
   /** Decides whether what it has said so far ends its work. */
   review: (answers: Answers) => Review;
-  /** Has the last word on an ending. It needs the session to be open. */
+  /** Runs the agent's check, which may change its ending or send it back to work. The session must be open. */
   check: (ending: AgentEnding, timesSentBack: number) => Promise<Checked>;
 }
 

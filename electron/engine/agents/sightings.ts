@@ -56,7 +56,10 @@ export class Sightings extends SeenFiles {
   }
 }
 
-/** The calls that a reply has left were written before the model had the results of that reply's other calls. */
+/**
+ * A reply's unfinished calls were written before the model saw its other calls' results, so those don't count as seen
+ * yet.
+ */
 function endOfWholeTurns(entries: Entry[]): number {
   const at = entries.findLastIndex(({ kind }) => kind === 'reply');
   const reply = entries[at];

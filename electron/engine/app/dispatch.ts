@@ -29,7 +29,7 @@ export function createDispatch(handlers: Handlers, session: Session, evictIdle: 
     const parsed = checked<unknown>(commands[name].input, input, `the input of ${name}`);
     recheckFiles();
     evictIdle();
-    // A run can be resumed from any folder, and whoever does that must hear of it.
+    // A session may name another project's run, as `resume` can. From then on it gets that project's events too.
     const root = rootOf(Subject.parse(parsed));
     if (root !== undefined) session.roots.add(root);
     // The table pairs each name with its input, which the compiler can't follow through a union.
@@ -51,7 +51,7 @@ export function createDispatch(handlers: Handlers, session: Session, evictIdle: 
     async function answer({ id, command, input }: ClientMessage): Promise<void> {
       try {
         const started = handle(command, input);
-        // Sent without yielding where possible, so that no batch comes between a reading and its reply.
+        // Reply in the same turn where possible. A batch sent in between would reach the page before an older snapshot.
         const output = started instanceof Promise ? await started : started;
         if (open) send({ kind: 'reply', id, output });
       } catch (error) {

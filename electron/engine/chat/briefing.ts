@@ -33,7 +33,10 @@ const SIZES: Record<NonNullable<Settings['workflowSizeGuideline']>, string> = {
   unrestricted: 'unrestricted',
 };
 
-/** Naming the model makes a change of model a change of preamble, which leaves the old one's thinking behind. */
+/**
+ * The model is named so that switching models changes the preamble, which stops the old model's thinking from being
+ * sent.
+ */
 export function systemPrompt({ context, project }: Conversation, model: ResolvedModel): string[] {
   const setting = `Project folder: ${project.root}\nPlatform: ${platformName()}. Model: ${model.id}.`;
   return [`${context.prompts('chat')}\n\n${setting}`, ...instructionsPart(project.config.instructions())];

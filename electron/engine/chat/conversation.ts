@@ -58,7 +58,7 @@ export class Conversation {
     throw new Problem('not-found', 'This conversation has been deleted. Start a new one.');
   }
 
-  /** As they hold now: settings can take away what was chosen earlier. */
+  /** The options in force now. Settings may have withdrawn a mode that was chosen earlier. */
   options(): StoredOptions {
     const settings = this.project.config.settings();
     const options = inForce(this.record().options, settings);
@@ -230,7 +230,7 @@ export class Conversation {
     }
     store.setOwner(this.id, null);
     this.showQueued();
-    // A card that the user started needs no reply to be finished, and has its own way back.
+    // A launch that the user started belongs to no reply, so it needs no Try again: its own item offers it again.
     if (last?.kind === 'launch' && last.request && store.inbox.list(this.id).every(({ typed }) => !typed)) return;
     this.show({ kind: 'notice', level: 'info', text: CLOSED_IN_MID_REPLY, action: 'retry' });
   }

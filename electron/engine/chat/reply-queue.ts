@@ -26,7 +26,7 @@ export function createReplyQueue(conversation: Conversation, launches: Launches)
       conversation.stream('');
       const isInterrupted = signal.aborted && !isClosed;
       if (wasRead) noteUnfinished(conversation, isInterrupted, seen);
-      // No reply follows these, and the notice must come last to offer Try again.
+      // Queued messages get no reply after a fault. Show them first, since only the last item can offer Try again.
       if (!wasRead || isClosed) conversation.showQueued();
       if (signal.aborted) showInterruption(conversation, isClosed);
       else showFault(conversation, error);

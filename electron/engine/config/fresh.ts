@@ -1,6 +1,6 @@
 import { type Clock, systemClock } from '../system/clock.ts';
 
-/** How many looks at the disk can be saved up, and how long it takes to earn one. */
+/** A token bucket for checks of the disk: its size, and how long one token takes to refill. */
 const MAX_CHECKS = 40;
 const CHECK_EVERY_MS = 200;
 /** A long stamp covers many files, so each this many characters of it count as one more look. */
@@ -14,7 +14,7 @@ export function recheckFiles(): void {
   generation += 1;
 }
 
-/** Stands for the look that is under way. */
+/** Identifies the check of the disk that is under way, so that nested reads share it. */
 let look: object | undefined;
 
 /** Values are built from one another. Within `read`, each is checked against the disk at most once. */

@@ -48,7 +48,8 @@ export function createCallStore(db: Db) {
   const lastEnding = db
     .prepare<[string], number | null>('SELECT max(number) FROM call_endings WHERE run_id = ?')
     .pluck();
-  // Above the revision of the run's last summary, so that whoever has read that summary finds this change.
+  // The row gets the next revision, so a process that has read up to the current one finds it when it asks for newer
+  // rows.
   const put = db.prepare(`
     INSERT INTO calls VALUES (?, ?, ?, (SELECT value + 1 FROM run_revision), ?)
     ON CONFLICT DO UPDATE SET launch = excluded.launch, revision = excluded.revision, record = excluded.record`);

@@ -95,7 +95,7 @@ function rebuild(db: Db): void {
   try {
     db.exec('VACUUM');
   } catch (error) {
-    // The deletion stands. Deleting is how a full disk is mended, so it must not need room of its own.
+    // Users delete runs to free a full disk, so the deletion stands even if there is no room to rebuild the file.
     if (!storeProblem(error)) throw error;
   }
   db.pragma('wal_checkpoint(TRUNCATE)');

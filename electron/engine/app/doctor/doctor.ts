@@ -16,7 +16,7 @@ import { platformName } from '../../system/platform/traits.ts';
 
 interface Asked {
   quick?: boolean;
-  /** Those of the session that asks, which may have turned the sandbox off. */
+  /** The flags of the session that asks, since `--no-sandbox` changes what is worth checking. */
   flags?: Flags;
 }
 
@@ -48,7 +48,7 @@ export async function examine(
   };
 }
 
-/** These folders' names usually hold the user's. */
+/** The paths of these folders usually contain the user's name, which a shared report should not. */
 function withoutFolders(text: string, { home, userHome, resourcesDir }: Places): string {
   const names = [
     [home, '$FANOUT_HOME'],

@@ -22,7 +22,7 @@ export function withGrantTerms(proposal: Proposal, terms: GrantTerms | undefined
   // A default that was lowered after the grant wins, since the user chose it later.
   const grantedUsd = runCapUsd < terms.defaultCapUsd ? Math.min(runCapUsd, terms.capUsd) : terms.capUsd;
   const models = { phaseModels: terms.phaseModels, ...(terms.model && { model: terms.model, modelChosen: true }) };
-  // A command line starts afresh unless it is given the flag.
+  // On the command line, earlier results are reused only with `--reuse`, whatever the grant says.
   const reuse = terms.reuse && conversation.context.isWindow && { reuse: {} };
   return {
     ...proposal,

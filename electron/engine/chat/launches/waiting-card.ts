@@ -188,7 +188,8 @@ export class WaitingCard {
     const { keptTexts } = conversation.context;
     const { id: launchId, keptKey, editorFault } = this.card;
     if (outcome.status !== 'withdrawn') keptTexts.forgetUnder(keptKey);
-    // A save that has an error is in the file alone, which is about to be removed.
+    // An edit with a syntax error was never taken into the card. It exists only in the file, which is about to be
+    // removed.
     else if (editorFault && this.#file && fs.existsSync(this.#file.path)) {
       keptTexts.keep(`${keptKey}script`, fs.readFileSync(this.#file.path, 'utf8'));
     }

@@ -67,7 +67,7 @@ export function parseHooks(table: unknown, origin: HookOrigin, findings: Finding
   });
 }
 
-/** Losing a guard stops all runs. Losing any other hook is only named. */
+/** A broken `PreToolUse` hook may be a guard, so it stops all runs. Any other broken hook is only reported. */
 const faultsOf = (event: HookEvent, findings: Findings) =>
   event === 'PreToolUse' ? findings.errors : findings.unsupported;
 

@@ -5,7 +5,10 @@ import { waitFor } from '../limits/waiting.ts';
 
 const MAX_WARM_PREFIXES = 2000;
 
-/** A request's turn to go. It leads for each prefix that is neither cached nor being written by a sibling. */
+/**
+ * A request's permission to be sent. It is the one to write each prefix that is neither cached nor being written by a
+ * sibling.
+ */
 export interface CacheTurn {
   /** How much of the request was in the cache when its wait ended. */
   warmTokens: number;

@@ -61,7 +61,10 @@ export class CacheWarmer {
     };
   }
 
-  /** Nobody knows how long a wait will be. Stopping at the price of a rewrite keeps the loss on an endless one to that. */
+  /**
+   * A wait's length is unknown, so touches stop once they have cost as much as rewriting the entry. That bounds the
+   * loss.
+   */
   async #touchWhileItPays(request: ModelRequest, entry: CacheEntry, context: SendContext): Promise<void> {
     const { route } = entry;
     const provider = await route.provider();

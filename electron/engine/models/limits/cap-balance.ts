@@ -37,7 +37,10 @@ export interface CapBalance {
 /** What a run's stored batches can still cost. `isFollowed` says that this process is waiting for them. */
 export type Hold = BatchHold & { isFollowed: boolean };
 
-/** Money that no one here will see come back counts as spent, so that nothing waits for it without end. */
+/**
+ * A batch that this process isn't following counts as spent. Requests would otherwise wait for ever for it to free
+ * money.
+ */
 export function withHolds(balance: CapBalance, holds: Hold[]): CapBalance {
   const [spent, reserved] = [{ ...balance.spent }, { ...balance.reserved }];
   for (const { usd, requests, isFollowed } of holds) {

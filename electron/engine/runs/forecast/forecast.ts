@@ -72,7 +72,7 @@ function pricePhase(counted: PhaseCount, pricer: Pricer) {
   const { title, detail, count, exact, fewest, most, isOpenEnded, perItem } = counted;
   const low = pricer.total(fewest, 'low');
   const atMost = pricer.total(most, 'high');
-  // The side with fewer agents can have the dearer ones.
+  // The branch with fewer agents may still cost more, if those use a dearer model.
   const high = fewest === most ? atMost : [atMost, pricer.total(fewest, 'high')].reduce(greater);
   const mostAtLow = fewest === most ? low : pricer.total(most, 'low');
   const usdEach =

@@ -45,7 +45,7 @@ export function countPhases(plan: LaunchPlan, plays: [Play, ...Play[]]): PhaseCo
       calls: side.short.get(title) ?? [],
       more: side.long.get(title) ?? [],
     }));
-    // A side on which the script throws says nothing of how little a finished run costs.
+    // A branch on which the script throws is left out of the low estimate, since that run would never finish.
     const ends = seen.filter(({ hasReturned }, index) => hasReturned || index === 0);
     const fewest = ends.map(({ calls }) => calls).reduce((a, b) => (b.length < a.length ? b : a));
     const top = seen.reduce((a, b) => (b.calls.length > a.calls.length ? b : a));

@@ -115,7 +115,9 @@ export class Launch {
     return true;
   }
 
-  /** The script can't hand back an answer that a note has outdated, so this launch makes way for another. */
+  /**
+   * The script already has an answer that a note has made out of date. Only a new launch can give it a different one.
+   */
   readNotes(): void {
     if (!this.#isNoteOwed()) return;
     const message = 'A note is waiting for agents that had finished.';

@@ -78,7 +78,7 @@ export function replanOf(ports: RunPorts, previous: RunRow, plan: LaunchPlan): B
 
 function withScript(ports: RunPorts, plan: LaunchPlan, text: string): LaunchPlan {
   const script = scriptOf(parseScript(text));
-  // A bundled workflow's grants belong to its bytes.
+  // A bundled workflow's allow rules go with its exact text, so an edited copy loses them.
   const lost = script.hash === plan.script.hash ? [] : bundledGrants(ports.places, plan.script.hash);
   const runRules = plan.runRules.filter((rule) => !lost.includes(rule));
   return pinChildren({ ...plan, script, runRules }, ports.projectFor(plan)).plan;

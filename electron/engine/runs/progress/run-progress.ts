@@ -36,7 +36,10 @@ export class RunProgress {
   readonly swallowed: Failures = [];
   readonly #ports: RunPorts;
   readonly #execution: Execution | undefined;
-  /** The feed keeps one event for each key, and two owners of one run in turn each have their own rows to send. */
+  /**
+   * Makes this object's feed keys unique. With equal keys, a later owner of the run would replace this one's unsent
+   * rows.
+   */
   readonly #feedKey = ++instances;
   readonly #openedAt: number;
   readonly #unsaved = new Set<RowRecord>();
@@ -67,7 +70,7 @@ export class RunProgress {
   apply(event: RunEvent): boolean {
     const state = transition(this.state, event);
     if (state === this.state) return false;
-    // An orphan ended at its last sign of life, and not when that was noticed.
+    // A run whose process died is taken to have ended when it was last saved, not when its death was noticed.
     const at = event.type === 'orphaned' ? this.#run.runningSince : this.#ports.clock.now();
     const atRest = { ...this.#elapsed(), runningSince: null, endedAt: state.status === 'paused' ? null : at };
     this.#run = { ...this.#run, state, ...(statusOf(state) !== 'running' && atRest) };

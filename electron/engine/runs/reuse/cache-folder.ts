@@ -54,7 +54,7 @@ export function openCacheFolder(given: string, clock: Clock, warn: (text: string
     /** Writes the result, or marks it as used if it is there. */
     keep(result: SavedResult): void {
       if (!canWrite || result.seen.some(namesOutsidePath)) return;
-      // A stamp means nothing on another disk.
+      // A stamp is made of inode numbers and times, so it is dropped: it would match nothing on another disk.
       const seen = result.seen.map(({ stamp: _stamp, ...observation }) => observation);
       const text = JSON.stringify(SavedResult.parse({ ...result, seen }));
       const name = `${result.key}-${hash('sha256', text)}`;

@@ -15,7 +15,10 @@ import { hasRow, type StoredCall } from '../../store/call-record.ts';
 const MAX_MISSES = 8;
 /** What was learnt of the files is forgotten after this long, since the user may edit them while a run goes on. */
 const FINDINGS_LAST_MS = 2000;
-/** They also last this many times as long as their slowest check, or a large project would be checked over and over. */
+/**
+ * It is also kept for this many times the length of the slowest check, or a large project would be checked over and
+ * over.
+ */
 const SLOW_CHECK_FACTOR = 10;
 
 /** `why` says what changed, if there was a result and it no longer holds. */

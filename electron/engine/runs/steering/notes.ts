@@ -44,7 +44,8 @@ export function audienceOf(run: RunRow, agents: AgentRecord[], target: NoteTarge
   }
   const agent = inPhase.find(({ id }) => id === target.agentId);
   if (!agent) throw new Problem('no-agent', `Run ${run.id} has no agent ${target.agentId}.`);
-  // A name outlasts a change of prompt, which gives the agent a new id, so the id is used only where names can't tell.
+  // An edited prompt gives an agent a new id but keeps its label. So a note goes by label, and by id only where labels
+  // are equal.
   const byName = { phase: agent.phase, label: agent.label };
   return agents.some((other) => other !== agent && isFor(byName, other)) ? { ...byName, agentId: agent.id } : byName;
 }

@@ -31,7 +31,10 @@ export function createSteering(
     return { ...audienceOf(run, agents, target), text, finished: target.finished, at: ports.clock.now() };
   }
 
-  /** Looks under the write lock, where a launch also takes its last look at the notes. So one of the two sees the other. */
+  /**
+   * Reads the run's status under the write lock, which a launch also holds when it last checks for notes. So either the
+   * launch sees the note, or this sees that the launch has ended.
+   */
   function addUnlessResuming({ runId, resume }: NoteRequest, note: NewNote): boolean {
     return ports.commit(() => {
       const stored = ports.runs.find(runId);

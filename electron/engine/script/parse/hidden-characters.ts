@@ -22,6 +22,6 @@ export function hiddenCharacters(source: string): LaunchCard['hiddenCharacters']
 
 /** A joiner or style selector inside an emoji is part of what the reader sees. */
 function withoutEmoji(text: string): string {
-  // Written here because building this class takes 20 ms, which few scripts need.
+  // Not a module constant, because compiling this pattern takes 20 ms and few scripts need it.
   return text.replace(/\p{RGI_Emoji}/gv, '');
 }

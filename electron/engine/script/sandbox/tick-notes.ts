@@ -22,7 +22,7 @@ export class TickNotes {
     });
   }
 
-  /** Said once, however many calls earn it. */
+  /** Each warning is logged once, however many calls cause it. */
   readonly warn = (text: string): void => {
     const key = cut(text);
     if (this.#warned.has(key) || this.#lines > MAX_LOG_LINES) return;

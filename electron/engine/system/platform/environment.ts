@@ -1,4 +1,5 @@
-// Each function in this folder takes the platform as an argument, so that every system's answer is tested on any system.
+// Most functions in this folder take the platform as an argument, so that every system's answer is tested on any
+// system.
 export type Platform = NodeJS.Platform;
 export type Variables = Readonly<Record<string, string | undefined>>;
 

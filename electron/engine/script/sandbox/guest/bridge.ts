@@ -70,7 +70,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
   }
 
   function reword(error: unknown): unknown {
-    // Only the engine's own errors have a stack with no heading.
+    // Only errors made by QuickJS itself have a stack that doesn't begin with their name and message.
     if (!(error instanceof Error) || typeof error.stack !== 'string' || !error.stack.startsWith('    at '))
       return error;
     const frames = error.stack.replace(/^.*\(fanout:.*\)\n/gm, '');

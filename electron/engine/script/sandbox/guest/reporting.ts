@@ -19,7 +19,7 @@ export function createReporting({ ask, show }: Bridge, total: number | null, max
   const path: unknown[] = [];
 
   function inspect(this: object, key: string): unknown {
-    // Not what its `toJSON` gives, which Claude Code passes over.
+    // Use the value itself and ignore its `toJSON`, as Claude Code does.
     const value: unknown = Reflect.get(this, key);
     while (path.length > 0 && path.at(-1) !== this) path.pop();
     if (path.push(value) > maxDepth) throw new Error(`it is nested past the limit of ${maxDepth} levels`);
