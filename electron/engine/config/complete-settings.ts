@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AgentType } from './instructions/agent-file.ts';
-import type { ProjectFiles } from './project-files.ts';
+import type { SetupFiles } from './project-files.ts';
 import type { NamedServer } from './settings/mcp-servers.ts';
 import type { Settings } from './settings/settings-shape.ts';
 import { inOneLook } from './fresh.ts';
 
 /** The settings with what instructions, plugins and agent files add. It gives the same object until something changes. */
-export function completeSettings(base: () => Settings, { instructions, extras, agents }: ProjectFiles): () => Settings {
+export function completeSettings(base: () => Settings, { instructions, extras, agents }: SetupFiles): () => Settings {
   let kept: { parts: readonly unknown[]; settings: Settings } | undefined;
   return () => {
     const parts = inOneLook(() => [base(), instructions.get(), extras.get(), agents.get()] as const);

@@ -67,7 +67,7 @@ export function statIfPresent(file: string): fs.Stats | undefined {
 }
 
 /** Changes whenever the file does. */
-export function stampOf(file: string): string {
+export function stampOfFile(file: string): string {
   try {
     const stats = statIfPresent(file);
     return stats ? `${file}:${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : '';

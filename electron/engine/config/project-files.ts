@@ -1,5 +1,5 @@
 import { systemClock } from '../system/clock.ts';
-import { stampOf } from './files.ts';
+import { stampOfFile } from './files.ts';
 import { keepFresh } from './fresh.ts';
 import { agentFiles, loadAgentTypes } from './instructions/agent-types.ts';
 import type { FileAccess } from './instructions/file-access.ts';
@@ -11,7 +11,7 @@ import { followSkills } from './skills/skills.ts';
 import type { SkillRow } from '../../../shared/protocol/setup.ts';
 import { extrasFiles, readPluginExtras } from './plugins/plugin-extras.ts';
 
-export type ProjectFiles = ReturnType<typeof followProjectFiles>;
+export type SetupFiles = ReturnType<typeof followProjectFiles>;
 
 /** The instructions, skills and agent types that these settings admit. Each is read when it is first wanted. */
 export function followProjectFiles(context: ConfigContext, settings: () => Settings) {
@@ -39,7 +39,7 @@ export function followProjectFiles(context: ConfigContext, settings: () => Setti
   const agents = keepFresh(
     () =>
       agentFiles(search())
-        .map((file) => stampOf(file.path))
+        .map((file) => stampOfFile(file.path))
         .join(),
     () => loadAgentTypes(search()),
     clock,
@@ -47,7 +47,7 @@ export function followProjectFiles(context: ConfigContext, settings: () => Setti
     () => (usesSkills ? skills.get() : settings()),
   );
   const extras = keepFresh(
-    () => plugins().flatMap(extrasFiles).map(stampOf).join(),
+    () => plugins().flatMap(extrasFiles).map(stampOfFile).join(),
     () => readPluginExtras(plugins(), settings(), env),
     clock,
     settings,
@@ -55,12 +55,12 @@ export function followProjectFiles(context: ConfigContext, settings: () => Setti
   return { access, plugins, instructions, skills, agents, extras };
 }
 
-export function awaitingTrustIn(settings: Settings, { instructions, skills, extras, agents }: ProjectFiles): string[] {
+export function awaitingTrustIn(settings: Settings, { instructions, skills, extras, agents }: SetupFiles): string[] {
   if (settings.trusted) return settings.awaitingTrust;
   const findings = [instructions, skills, extras].map((each) => each.get().findings);
   return [settings, ...findings, ...agents.get().types].flatMap((each) => each.awaitingTrust ?? []);
 }
 
-export function skillRows({ skills }: ProjectFiles): SkillRow[] {
+export function skillRows({ skills }: SetupFiles): SkillRow[] {
   return skills.get().skills.flatMap(({ name, description, isForUser }) => (isForUser ? { name, description } : []));
 }

@@ -6,7 +6,7 @@ import { isFolder, statOf } from '../system/paths.ts';
 import { portableName } from './instructions/file-access.ts';
 import type { InstructionFile } from './instructions/instruction-reader.ts';
 import { claudeFolders } from './instructions/markdown-files.ts';
-import { awaitingTrustIn, type ProjectFiles } from './project-files.ts';
+import { awaitingTrustIn, type SetupFiles } from './project-files.ts';
 import { type ConfigContext, type Layer, noFindings, readLayers } from './settings/layers.ts';
 import { SETTINGS } from './settings/setting-table.ts';
 import type { CommandHook, Settings } from './settings/settings-shape.ts';
@@ -21,7 +21,7 @@ const UNREAD_FOLDERS = ['output-styles', 'agent-memory'];
 /** All that a project's setup comes to. It holds no variable's value, header or server argument, which may be secret. */
 export function setupReport(
   context: ConfigContext,
-  { settings, files, workflows }: { settings: Settings; files: ProjectFiles; workflows: WorkflowRow[] },
+  { settings, files, workflows }: { settings: Settings; files: SetupFiles; workflows: WorkflowRow[] },
 ): SetupReport {
   const layers = readLayers(context, noFindings()).filter(({ file }) => statOf(file));
   const { types, faults } = files.agents.get();
@@ -60,7 +60,7 @@ function item(kind: LoadedItem['kind'], name: string, source: string, detail = '
   return { kind, name, source, detail: firstLine(detail) };
 }
 
-function instructionItems(context: ConfigContext, files: ProjectFiles): LoadedItem[] {
+function instructionItems(context: ConfigContext, files: SetupFiles): LoadedItem[] {
   const { files: starting, rules } = files.instructions.get();
   const of = (kind: LoadedItem['kind'], { path: file, importedBy }: InstructionFile, detail: string) => {
     const origin = importedBy ? `, imported by ${portableName(importedBy, context)}` : '';
@@ -76,7 +76,7 @@ function hookItem({ event, matcher, command, args = [], source }: CommandHook): 
   return item('hook', matcher ? `${event} (${matcher})` : event, source, [command, ...args].join(' '));
 }
 
-function pluginFaults({ enabledPlugins }: Settings, files: ProjectFiles): string[] {
+function pluginFaults({ enabledPlugins }: Settings, files: SetupFiles): string[] {
   const plugins = files.plugins();
   const missing = enabledPlugins.filter((id) => !plugins.some((plugin) => plugin.id === id));
   return [

@@ -15,13 +15,13 @@ export interface FileAccess {
 }
 
 /** How a file came to be read. A project's author chooses where its imports and links lead, so those are checked. */
-export interface Origin {
+export interface FileOrigin {
   isProject: boolean;
   isImport?: boolean;
 }
 
 /** The file's real path if it may be read. Otherwise `findings` gains the reason. */
-export function admit(file: string, origin: Origin, access: FileAccess, findings: Findings): string | undefined {
+export function admit(file: string, origin: FileOrigin, access: FileAccess, findings: Findings): string | undefined {
   const real = fs.realpathSync.native(file);
   if (real === file && !origin.isImport) return real;
   const { root, trusted } = access;

@@ -3,7 +3,7 @@ import { messageOf } from '../../../../shared/problem.ts';
 import { resolvePath, statOf } from '../../system/paths.ts';
 import { readText } from '../files.ts';
 import { type Findings, noFindings } from '../settings/layers.ts';
-import { admit, type FileAccess, type Origin, portableName } from './file-access.ts';
+import { admit, type FileAccess, type FileOrigin, portableName } from './file-access.ts';
 import { splitFrontmatter } from './frontmatter.ts';
 import { importsIn, looksLikeFile } from './imports.ts';
 import { patternsIn } from './rule-paths.ts';
@@ -21,7 +21,7 @@ export interface Reading {
   patterns: string[];
 }
 
-export interface InstructionSource extends Origin {
+export interface InstructionSource extends FileOrigin {
   path: string;
   isRule?: boolean;
 }

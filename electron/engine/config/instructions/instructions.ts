@@ -2,7 +2,7 @@ import path from 'node:path';
 import { countOf } from '../../../../shared/format.ts';
 import type { Clock } from '../../system/clock.ts';
 import { isInside, statOf } from '../../system/paths.ts';
-import { foldersUpToRepository, stampOf } from '../files.ts';
+import { foldersUpToRepository, stampOfFile } from '../files.ts';
 import { type Fresh, keepFresh } from '../fresh.ts';
 import type { Findings } from '../settings/layers.ts';
 import type { FileAccess } from './file-access.ts';
@@ -102,7 +102,7 @@ export function followInstructions(access: () => FileAccess, clock: Clock): Fres
   let imports: string[] = [];
   const stamp = () => {
     sources = startingSources(access());
-    return [...sources.map((source) => source.path), ...imports].map(stampOf).join();
+    return [...sources.map((source) => source.path), ...imports].map(stampOfFile).join();
   };
   const build = () => {
     const reader = new InstructionReader(access());

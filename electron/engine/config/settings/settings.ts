@@ -8,7 +8,7 @@ import {
   onlyManagedRules,
   type Sources,
 } from './contributions.ts';
-import { stampOf } from '../files.ts';
+import { stampOfFile } from '../files.ts';
 import { readFolderChoices } from './folder-choices.ts';
 import { readHooks } from './hooks.ts';
 import { type ConfigContext, noFindings, readLayers, settingsFiles } from './layers.ts';
@@ -33,7 +33,7 @@ export function settingsStamp(context: ConfigContext): string {
     claudeStateFile(context),
   ];
   if (context.root !== null) files.push(mcpFile(context.root));
-  return files.map(stampOf).join();
+  return files.map(stampOfFile).join();
 }
 
 /** With `mayTrust` off, an already trusted folder is read as if it were not. */

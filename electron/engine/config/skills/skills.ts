@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { messageOf } from '../../../../shared/problem.ts';
 import type { Clock } from '../../system/clock.ts';
-import { readText, stampOf } from '../files.ts';
+import { readText, stampOfFile } from '../files.ts';
 import { type Fresh, keepFresh } from '../fresh.ts';
 import { admit, type FileAccess } from '../instructions/file-access.ts';
 import { claudeFolders, markdownAt } from '../instructions/markdown-files.ts';
@@ -105,7 +105,7 @@ function listingOf(all: Skill[], findings: Findings): string {
 
 export function followSkills(access: () => FileAccess, plugins: () => Plugin[], clock: Clock): Fresh<Skills> {
   let sources: SkillSource[] = [];
-  const stamp = () => (sources = skillSources(access(), plugins())).map((source) => stampOf(source.path)).join();
+  const stamp = () => (sources = skillSources(access(), plugins())).map((source) => stampOfFile(source.path)).join();
   return keepFresh(stamp, () => loadSkills(sources, access()), clock, access);
 }
 

@@ -4,7 +4,7 @@ import type { ScriptError, WorkflowMeta, WorkflowRow, WorkflowSource } from '../
 import type { ParsedScript, ParseResult } from '../../script/contract.ts';
 import { parseScript, scriptErrorText } from '../../script/parse/parse.ts';
 import { skimMeta } from '../../script/parse/skim.ts';
-import { entriesOf, foldersUpToRepository, readText, stampOf } from '../files.ts';
+import { entriesOf, foldersUpToRepository, readText, stampOfFile } from '../files.ts';
 import type { Places } from '../places.ts';
 import { manifestOf, type Plugin } from '../plugins/plugins.ts';
 import { isFolder } from '../../system/paths.ts';
@@ -105,7 +105,7 @@ export class WorkflowLibrary {
 
   stamp(): string {
     return this.#files()
-      .map((file) => `${file.plugin}:${stampOf(file.path)}`)
+      .map((file) => `${file.plugin}:${stampOfFile(file.path)}`)
       .join();
   }
 
@@ -133,7 +133,7 @@ export class WorkflowLibrary {
   }
 
   #summary(file: string): Summary {
-    const stamp = stampOf(file);
+    const stamp = stampOfFile(file);
     const kept = this.#summaries.get(file);
     if (kept?.stamp === stamp) return kept;
     const summary = { stamp, ...summarise(file) };

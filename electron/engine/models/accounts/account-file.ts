@@ -3,7 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../../../shared/problem.ts';
 import { Account } from '../../../../shared/protocol/account.ts';
-import { readText, stampOf } from '../../config/files.ts';
+import { readText, stampOfFile } from '../../config/files.ts';
 import { keepFresh } from '../../config/fresh.ts';
 import { replaceFile } from '../../system/platform/replace-file.ts';
 
@@ -18,7 +18,7 @@ export type Saved = z.infer<typeof Saved>;
 /** A file that only the user can read. It is read again when another process changes it. */
 export function openAccountFile(file: string) {
   const saved = keepFresh(
-    () => stampOf(file),
+    () => stampOfFile(file),
     (): Saved => (fs.existsSync(file) ? parse(file) : { entries: [] }),
   );
   return {

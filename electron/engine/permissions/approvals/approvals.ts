@@ -5,7 +5,7 @@ import type { Publish } from '../../../../shared/protocol/events.ts';
 import type { RunGrantStore } from '../../store/grants.ts';
 import type { Clock } from '../../system/clock.ts';
 
-export interface Question
+export interface ApprovalQuestion
   extends Omit<ApprovalGroup, 'id' | 'requests'>, Pick<ApprovalRequest, 'requester' | 'detail'> {
   /** Whether the current rules and mode now allow or deny the call, so that the user need not answer. */
   isSettled(): boolean;
@@ -20,7 +20,7 @@ export type Reply = { kind: 'allowed' | 'settled' } | { kind: 'denied'; comment?
 export interface Approvals {
   list(): ApprovalGroup[];
   /** Rejects with the signal's reason, and withdraws the request. */
-  ask(question: Question, signal: AbortSignal): Promise<Reply>;
+  ask(question: ApprovalQuestion, signal: AbortSignal): Promise<Reply>;
   answer(input: CommandInput<'approval.answer'>): void;
   /** Clears the requests that a change of mode or rules has settled. */
   recheck(): void;
@@ -33,13 +33,13 @@ export interface Approvals {
 
 interface Waiting {
   request: ApprovalRequest;
-  question: Question;
+  question: ApprovalQuestion;
   reply(reply: Reply): void;
 }
 
 interface Group {
   id: string;
-  first: Question;
+  first: ApprovalQuestion;
   waiting: Set<Waiting>;
 }
 
@@ -49,7 +49,7 @@ type Groups = Map<string, Group>;
 const ownerOf = (requester: Requester) => requester.runId ?? requester.conversationId ?? '';
 
 /** Requests are alike when one answer would grant the same thing to the same run, or when they are the very same call. */
-function likenessOf({ requester, tool, rules, caution, detail }: Question): string {
+function likenessOf({ requester, tool, rules, caution, detail }: ApprovalQuestion): string {
   return JSON.stringify([ownerOf(requester), caution, rules.length > 0 ? rules : [tool, detail]]);
 }
 
@@ -61,7 +61,7 @@ function viewOf(groups: Groups): ApprovalGroup[] {
 
 async function enqueue(
   groups: Groups,
-  question: Question,
+  question: ApprovalQuestion,
   signal: AbortSignal,
   at: number,
   changed: () => void,
@@ -116,7 +116,7 @@ export function createApprovals(ports: { clock: Clock; publish: Publish; runGran
     if (answer === 'run' || answer === 'always') recheck();
   }
 
-  function grantForRun({ requester, rules }: Question): void {
+  function grantForRun({ requester, rules }: ApprovalQuestion): void {
     if (requester.runId !== undefined) runGrants.add(requester.runId, rules);
     else conversationGrants.set(ownerOf(requester), [...grantedTo(requester), ...rules]);
   }

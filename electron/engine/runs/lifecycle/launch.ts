@@ -19,7 +19,7 @@ import { rehearsalStop } from '../forecast/rehearsal.ts';
 import { pauseFor } from './questions.ts';
 import { writeResultFile } from './run-files.ts';
 import type { RunConfig } from './run-config.ts';
-import { isPassingNote, type RunEvent } from './transition.ts';
+import { isPassingNote, type StateEvent } from './transition.ts';
 import { watchNotes } from '../steering/note-watch.ts';
 import { Pilot, pilotPause } from '../steering/pilot.ts';
 import { LaunchReuse } from '../reuse/launch-reuse.ts';
@@ -129,7 +129,7 @@ export class Launch {
   }
 
   /** Applies an event, and then makes the script and its calls follow the new state. Returns whether it changed. */
-  #dispatch(event: RunEvent): boolean {
+  #dispatch(event: StateEvent): boolean {
     if (!this.progress.apply(event)) return false;
     if (this.progress.state.status === 'pausing') {
       this.executors.suspend('pause');

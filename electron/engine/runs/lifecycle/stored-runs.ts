@@ -5,7 +5,7 @@ import type { Control } from '../../store/runs.ts';
 import { LEFT_BEHIND, STOPPED_BY_USER } from '../calls/agent-endings.ts';
 import type { RunPorts } from '../ports.ts';
 import { RunProgress } from '../progress/run-progress.ts';
-import type { RunEvent } from './transition.ts';
+import type { StateEvent } from './transition.ts';
 
 export const agentIsOver = () =>
   new Problem('finished', 'That agent has already finished. To run it again, relaunch the run and force it.');
@@ -25,7 +25,7 @@ function changeStored<T>(ports: RunPorts, work: (open: (run: RunRecord) => RunPr
   return result;
 }
 
-function bringToRest(progress: RunProgress, event: RunEvent): void {
+function bringToRest(progress: RunProgress, event: StateEvent): void {
   if (!progress.apply(event)) return;
   const left = LEFT_BEHIND[statusOf(progress.state)];
   for (const agent of progress.agents.values()) if (agent.ended === null) progress.setState(agent, left);

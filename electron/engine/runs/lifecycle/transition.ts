@@ -1,7 +1,7 @@
 import type { Pause } from '../../../../shared/protocol/model.ts';
 import type { RestingState, RunState } from '../../store/run-record.ts';
 
-export type RunEvent =
+export type StateEvent =
   /** A resume or relaunch. */
   | { type: 'launched' }
   | { type: 'pauseAsked'; pause: Pause }
@@ -20,7 +20,7 @@ export type RunEvent =
 export const FIRST_STATE: RunState = { status: 'running' };
 
 /** Every change of a run's state. An event that does not apply gives back the same object. */
-export function transition(state: RunState, event: RunEvent): RunState {
+export function transition(state: RunState, event: StateEvent): RunState {
   switch (state.status) {
     case 'running':
       return event.type === 'pauseAsked' ? { status: 'pausing', pause: event.pause } : whileWorking(state, event);
@@ -58,7 +58,7 @@ function updates(later: Pause, first: Pause): boolean {
 }
 
 /** The outcome is decided, unless another launch is to follow, or a note has outdated the result. */
-function whileEnding(state: Extract<RunState, { status: 'ending' }>, event: RunEvent): RunState {
+function whileEnding(state: Extract<RunState, { status: 'ending' }>, event: StateEvent): RunState {
   if (event.type !== 'pauseAsked') return isPassingNote(state) ? whileWorking(state, event) : state;
   if (event.pause.kind !== 'note') return isPassingNote(state) ? pausedBy(event.pause) : state;
   return state.next.status === 'completed' ? pausedBy(state.pause ?? event.pause) : state;
@@ -66,13 +66,13 @@ function whileEnding(state: Extract<RunState, { status: 'ending' }>, event: RunE
 
 const pausedBy = (pause: Pause) => ending({ status: 'paused', pause }, pause);
 
-function whileWorking(state: RunState, event: RunEvent, pause?: Pause): RunState {
+function whileWorking(state: RunState, event: StateEvent, pause?: Pause): RunState {
   if (event.type === 'stopAsked') return ending({ status: 'stopped' }, pause);
   if (event.type === 'ended') return ending(event.next, pause?.kind === 'note' ? undefined : pause);
   return event.type === 'orphaned' ? { status: 'interrupted' } : state;
 }
 
-function atRest(state: RestingState, event: RunEvent): RunState {
+function atRest(state: RestingState, event: StateEvent): RunState {
   if (event.type === 'launched') return FIRST_STATE;
   return event.type === 'saveFailed' ? event.next : state;
 }

@@ -7,7 +7,7 @@ import type { CallResult } from '../../store/calls.ts';
 import { type RunRecord, type RunState, statusOf } from '../../store/run-record.ts';
 import type { Failures } from '../../store/runs.ts';
 import { endingState, type FinalEnding, outcomeOf, RESTARTED } from '../calls/agent-endings.ts';
-import { type RunEvent, transition } from '../lifecycle/transition.ts';
+import { type StateEvent, transition } from '../lifecycle/transition.ts';
 import type { RunPorts } from '../ports.ts';
 import { agentRow, questionsOf, runRow } from './rows.ts';
 import { RunTotals } from './run-totals.ts';
@@ -67,7 +67,7 @@ export class RunProgress {
   }
 
   /** Moves the run to its next state. Returns whether the event changed anything. */
-  apply(event: RunEvent): boolean {
+  apply(event: StateEvent): boolean {
     const state = transition(this.state, event);
     if (state === this.state) return false;
     // A run whose process died is taken to have ended when it was last saved, not when its death was noticed.

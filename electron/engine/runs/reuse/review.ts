@@ -11,7 +11,7 @@ import { changeSince, verifierFor } from './surroundings.ts';
 const CHECKS_AT_ONCE = 16;
 const REVERTED = 'its changes were reverted';
 
-export interface Review {
+export interface ReuseReview {
   /** The records that were changed, which the caller commits. */
   changed: RowRecord[];
   /** Those of them that are to run again. */
@@ -39,8 +39,8 @@ export async function reviewRecords(
     records,
     signal,
   }: { runId: string; runConfig: RunConfig; records: StoredCall[]; signal: AbortSignal },
-): Promise<Review> {
-  const review: Review = { changed: [], reopened: [], news: new Map() };
+): Promise<ReuseReview> {
+  const review: ReuseReview = { changed: [], reopened: [], news: new Map() };
   if (records.length === 0) return review;
   const project = ports.projectFor(runConfig.plan);
   const traces = ports.traces.ofRun(runId);

@@ -16,14 +16,14 @@ const REQUEST_DEADLINE_MS = 30_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** All that is kept of a sign-in. */
-export interface Credentials {
+export interface OAuthCredentials {
   redirectUrl: string;
   discovery?: OAuthDiscoveryState;
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
 }
 
-const finishers = new Map<string, (signal: AbortSignal) => Promise<Credentials>>();
+const finishers = new Map<string, (signal: AbortSignal) => Promise<OAuthCredentials>>();
 
 const timedFetch: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_DEADLINE_MS) });
 
@@ -31,14 +31,14 @@ const timedFetch: FetchLike = (url, init) => fetch(url, { ...init, signal: Abort
 export const oauthJobs = {
   beginSignIn,
   /** It must follow every `beginSignIn` that succeeded, since it closes the port. */
-  async finishSignIn(id: string, signal: AbortSignal): Promise<Credentials> {
+  async finishSignIn(id: string, signal: AbortSignal): Promise<OAuthCredentials> {
     const finish = finishers.get(id);
     finishers.delete(id);
     if (!finish) throw new Error(`No sign-in ${id} was begun.`);
     return finish(signal);
   },
   /** `undefined` if only the user can get new tokens. */
-  async refreshSignIn({ url, credentials }: { url: string; credentials: Credentials }) {
+  async refreshSignIn({ url, credentials }: { url: string; credentials: OAuthCredentials }) {
     const { auth } = await import('@modelcontextprotocol/client');
     const result = await auth(providerFor(credentials), { serverUrl: url, fetchFn: timedFetch });
     return result === 'AUTHORIZED' ? credentials : undefined;
@@ -59,7 +59,7 @@ async function beginSignIn({ id, url, headers }: { id: string; url: string; head
   const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal);
   const options = { serverUrl: url, resourceMetadataUrl, scope, fetchFn: timedFetch };
   const { redirectUrl, state, answer, close } = await listenForBrowser();
-  const credentials: Credentials = { redirectUrl };
+  const credentials: OAuthCredentials = { redirectUrl };
   let address = '';
   const redirectToAuthorization = (page: URL) => void (address = webAddress(page));
   const provider = { ...providerFor(credentials), state: () => state, redirectToAuthorization };
@@ -100,7 +100,7 @@ async function listenForBrowser() {
 }
 
 /** Keeps what the SDK learns in `credentials`. */
-function providerFor(credentials: Credentials): OAuthClientProvider {
+function providerFor(credentials: OAuthCredentials): OAuthClientProvider {
   const { redirectUrl } = credentials;
   let verifier = '';
   return {

@@ -6,7 +6,7 @@ import { messageOf, Problem } from '../../../../shared/problem.ts';
 import { readJsonObject, writeJson } from '../../config/files.ts';
 import { inThread } from '../thread.ts';
 import type { ToolPorts } from '../tool.ts';
-import type { Credentials } from './oauth.ts';
+import type { OAuthCredentials } from './oauth.ts';
 
 const SIGN_IN_DEADLINE_MS = 600_000;
 
@@ -27,7 +27,7 @@ export function signInFor(url: string, { places, models: { keyring } }: Pick<Too
   const file = path.join(folder, `${hash('sha256', url)}.json`);
 
   /** A damaged file counts as none, since signing in again replaces it. */
-  async function read(): Promise<Credentials | undefined> {
+  async function read(): Promise<OAuthCredentials | undefined> {
     const { sealed } = readJsonObject(file).data;
     if (typeof sealed !== 'string') return undefined;
     const credentials: unknown = await keyring
@@ -37,10 +37,10 @@ export function signInFor(url: string, { places, models: { keyring } }: Pick<Too
     const { data } = Secrets.safeParse(credentials);
     if (!data) return undefined;
     for (const secret of [...Object.values(data.tokens), data.client.client_secret]) keyring.remember(secret ?? '');
-    return credentials as Credentials;
+    return credentials as OAuthCredentials;
   }
   const token = async () => (await read())?.tokens?.access_token;
-  const save = async (credentials: Credentials) =>
+  const save = async (credentials: OAuthCredentials) =>
     writeJson(file, { sealed: await keyring.seal(JSON.stringify(credentials)) });
 
   async function refresh(refused: string): Promise<void> {

@@ -15,12 +15,12 @@ import { type FolderStamps, stampFor } from './stamps.ts';
 const MAX_COMMAND_MS = 10_000;
 
 /** `now` is the observation as it would be recorded today. `file` is set where one file's content is what differs. */
-export type Finding = { holds: true; now: Observation } | { holds: false; why: string; file?: string };
+export type Recheck = { holds: true; now: Observation } | { holds: false; why: string; file?: string };
 
 /** Looks at the project as it is now, and remembers what it finds: take a new one once files may have changed. */
 export interface Verifier {
   /** With `wasApproved`, a file that the user was asked about holds while it is untouched, though it is never read. */
-  check(seen: Observation, wasApproved: boolean): Promise<Finding>;
+  check(seen: Observation, wasApproved: boolean): Promise<Recheck>;
   project(): Promise<ProjectFiles>;
   /** `name` is as a trace has it. */
   hashOf(name: string): Promise<string>;
@@ -41,7 +41,7 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
     seen: new SeenFiles(),
     permitFetch: () => Promise.reject(new Problem('denied', 'A check does not reach the network.')),
   };
-  const findings = new Map<string, Promise<Finding>>();
+  const findings = new Map<string, Promise<Recheck>>();
   const accesses = new Map<string, ReturnType<typeof ports.permissions.readAccess>>();
   const folders: FolderStamps = new Map();
   let project: Promise<ProjectFiles> | undefined;
@@ -57,7 +57,7 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
     return access;
   }
 
-  async function check(seen: Observation, wasApproved: boolean): Promise<Finding> {
+  async function check(seen: Observation, wasApproved: boolean): Promise<Recheck> {
     if (seen.tool === 'Skill') return checkSkill(seen, caller);
     const context = { ...forAgents, isStep: seen.forStep };
     const tool = (await toolsFor(seen.forStep ?? false)).find(({ spec }) => spec.name === seen.tool);
@@ -88,7 +88,7 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
       const key = [tool, forStep, input, digest, instructions, stamp, wasApproved].join('\0');
       const finding =
         findings.get(key) ??
-        check(seen, wasApproved).catch((error: unknown): Finding => {
+        check(seen, wasApproved).catch((error: unknown): Recheck => {
           signal.throwIfAborted();
           return { holds: false, why: `a ${seen.tool} call could not be checked: ${messageOf(error)}` };
         });
@@ -100,7 +100,7 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
   };
 }
 
-async function checkSkill(seen: Observation, { ports, scope }: Parts['caller']): Promise<Finding> {
+async function checkSkill(seen: Observation, { ports, scope }: Parts['caller']): Promise<Recheck> {
   const input = JSON.parse(seen.input) as { skill: string };
   if ((await ports.permissions.readAccess({ tool: 'Skill', input }, scope)) === 'deny')
     return { holds: false, why: `the skill ${input.skill} may not be checked` };

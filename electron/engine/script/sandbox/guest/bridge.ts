@@ -23,7 +23,7 @@ export type HostCall =
 export type Ask = <T = void>(call: HostCall, ...values: unknown[]) => T;
 
 /** Where in the script an error belongs, and the agent that threw it, if one did. */
-export interface Origin {
+export interface ErrorOrigin {
   stack: string | undefined;
   requestId?: number;
 }
@@ -38,12 +38,12 @@ export interface Bridge {
   /** The engine's own stack text for the caller's place. */
   here: () => string | undefined;
   /** An error of the workflow's own functions. As in Claude Code, it is plain data and no `instanceof Error`. */
-  errorFor: (message: string, kind?: string, origin?: Origin) => Error;
+  errorFor: (message: string, kind?: string, origin?: ErrorOrigin) => Error;
   /** Gives an error that the engine made the words that it has in Claude Code. Anything else is left alone. */
   reword: (error: unknown) => unknown;
   /** Any value in words, without ever throwing. */
   show: (value: unknown) => string;
-  originOf: (error: unknown) => Origin | undefined;
+  originOf: (error: unknown) => ErrorOrigin | undefined;
   fail: (error: unknown) => void;
 }
 
@@ -51,7 +51,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
   const { parse, stringify } = JSON;
   const EngineError = Error;
   const here = () => new EngineError().stack;
-  const origins = new WeakMap<object, Origin>();
+  const origins = new WeakMap<object, ErrorOrigin>();
 
   const ask: Ask = (call, ...values) => {
     const { value, error, name } = parse(host(stringify([call, ...values])));
@@ -61,7 +61,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
 
   const isError = (value: unknown): value is Error => value instanceof Error || origins.has(value as object);
 
-  function errorFor(message: string, kind = 'Error', origin: Origin = { stack: here() }): Error {
+  function errorFor(message: string, kind = 'Error', origin: ErrorOrigin = { stack: here() }): Error {
     const name = Object.entries(namesByOpening).find(([opening]) => message.startsWith(opening))?.[1] ?? kind;
     const text = `${name}: ${message}`;
     const error = { name, message, stack: text, toString: () => text };
@@ -92,7 +92,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
     }
   }
 
-  function originOf(error: unknown): Origin | undefined {
+  function originOf(error: unknown): ErrorOrigin | undefined {
     return isError(error) ? (origins.get(error) ?? { stack: error.stack }) : undefined;
   }
 

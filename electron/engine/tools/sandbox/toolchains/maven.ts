@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { realPath } from '../../../system/paths.ts';
 import { findProgram } from '../../../system/platform/programs.ts';
-import type { Seed, Surroundings, Toolchain } from './toolchain.ts';
+import type { Seed, ToolchainSetting, Toolchain } from './toolchain.ts';
 
 const LINKED = ['settings-security.xml', 'toolchains.xml', 'extensions.xml'];
 
@@ -45,13 +45,13 @@ export const maven: Toolchain = {
   },
 };
 
-function namesSettings({ script, env, cwd, read }: Surroundings): boolean {
+function namesSettings({ script, env, cwd, read }: ToolchainSetting): boolean {
   const lines = script.match(/\bmvn[wd]?\s[^;&|]*/g) ?? [];
   const words = [...lines, env.MAVEN_ARGS ?? '', read(path.join(cwd, '.mvn/maven.config'))].join(' ');
   return /(^|\s)(-s|--settings)/.test(words) && !/(^|\s)(-gs|--global-settings)/.test(words);
 }
 
-function installedSettings(env: Surroundings['env'], settingsIn: (folder: string) => string): string {
+function installedSettings(env: ToolchainSetting['env'], settingsIn: (folder: string) => string): string {
   const program = findProgram('mvn', env);
   return program ? settingsIn(path.join(realPath(program), '../../conf')) : '';
 }

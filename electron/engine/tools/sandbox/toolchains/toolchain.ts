@@ -1,5 +1,5 @@
 /** What a toolchain knows of the user and the command when it plans its home. */
-export interface Surroundings {
+export interface ToolchainSetting {
   env: Record<string, string>;
   userHome: string;
   script: string;
@@ -39,5 +39,5 @@ export interface Toolchain {
   manifests: string[];
   /** Who may use one home: all of a project's commands, those in one workspace, or one command at a time. */
   sharing: 'project' | 'workspace' | 'exclusive';
-  plan: (surroundings: Surroundings) => HomePlan;
+  plan: (surroundings: ToolchainSetting) => HomePlan;
 }
