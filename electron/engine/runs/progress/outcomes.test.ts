@@ -11,7 +11,14 @@ test('an agent that the script leaves unfinished is a failure, unless another ag
   const world = await createWorld({ env, flags: { concurrency: 8 } });
   world.model.reply = ({ prompt }) => (prompt.startsWith('slow') ? NEVER : { text: prompt });
   const after = 'const after = (ms) => new Promise((done) => setTimeout(done, ms));\n';
+  const deferred = 'const { promise, resolve } = Promise.withResolvers();';
   const cases = {
+    [`${deferred} for (const x of ['slow', 'quick']) agent(x).then(resolve); await promise`]: [],
+    [`${deferred} ['slow', 'quick'].forEach(async (x) => resolve(await agent(x))); await promise`]: [],
+    [`${deferred} agent('slow 1').then(resolve); agent('slow 2').then(resolve); setTimeout(resolve, 1); await promise`]: ['slow 1', 'slow 2'],
+    [`${deferred} ['slow'].forEach(async (x) => log(await agent(x))); agent('quick').then(resolve); await promise`]: ['slow'],
+    [`${deferred} await Promise.race([agent('slow').then(String), agent('quick').then(String), promise])`]: [],
+    "await new Promise((done) => ['slow', 'quick'].forEach(async (x) => done(await agent(x))))": [],
     "['slow 1', 'slow 2'].forEach(async (x) => agent(x))": ['slow 1', 'slow 2'],
     "agent('slow unawaited'); await Promise.race([Promise.all([agent('quick')]), after(1e6)])": ['slow unawaited'],
     "agent('slow forgotten'); await agent('quick')": ['slow forgotten'],

@@ -2,7 +2,8 @@ import type { Bridge } from './bridge.ts';
 
 /**
  * Tells the host when a race begins and ends, and which agents are in it. A race is a `Promise.race`, a `Promise.any`,
- * or a `new Promise` whose executor calls `then` on several agents' answers.
+ * a `new Promise` whose executor waits on several agents' answers, or a `Promise.withResolvers` that is followed at
+ * once by such waiting.
  * Gives the function that notes which agent a promise stands for.
  */
 export function watchRaces({ ask }: Bridge): (answer: Promise<unknown>, requestId: number) => void {
@@ -29,10 +30,27 @@ export function watchRaces({ ask }: Bridge): (answer: Promise<unknown>, requestI
   const nativeThen = Reflect.get(Promise.prototype, 'then');
   /** The agents that the running executor has waited on. */
   let awaited: Set<number> | undefined;
+  /** Those that have been given a `then`, or waited on in any way, since the latest `withResolvers` of this turn. */
+  let deferred: Record<'chained' | 'awaited', Set<number>> | undefined;
   Reflect.set(Promise.prototype, 'then', function (this: object, ...handlers: unknown[]) {
-    const requestId = awaited && requestIds.get(this);
-    if (requestId !== undefined) awaited?.add(requestId);
+    const requestId = (awaited ?? deferred) && requestIds.get(this);
+    if (requestId !== undefined) (awaited ?? deferred?.chained)?.add(requestId);
     return Reflect.apply(nativeThen, this, handlers);
+  });
+  const nativeWithResolvers: (this: unknown) => PromiseWithResolvers<unknown> = Reflect.get(Promise, 'withResolvers');
+  Reflect.set(Promise, 'withResolvers', function (this: unknown) {
+    const { promise, resolve, reject } = nativeWithResolvers.call(this);
+    const own = (deferred = { chained: new Set(), awaited: new Set() });
+    void NativePromise.resolve().then(() => (deferred = undefined));
+    let isSettled = false;
+    // It counts as a race only once it is settled, since it may be just a way to cancel some other race.
+    const ending = (settle: (value: unknown) => void) => (value: unknown) => {
+      const agents = [...(own.chained.size > 0 ? own.chained : own.awaited)];
+      if (!isSettled && agents.length > 1) ask('raceEnded', ask<number>('raceBegan', agents, 0));
+      isSettled = true;
+      settle(value);
+    };
+    return { promise, resolve: ending(resolve), reject: ending(reject) };
   });
   globalThis.Promise = new Proxy(NativePromise, {
     construct(target, parameters, newTarget) {
@@ -65,6 +83,7 @@ export function watchRaces({ ask }: Bridge): (answer: Promise<unknown>, requestI
       get() {
         Reflect.deleteProperty(answer, 'constructor');
         ask('awaited', requestId);
+        (awaited ?? deferred?.awaited)?.add(requestId);
         return NativePromise;
       },
     });
