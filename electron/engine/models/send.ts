@@ -26,7 +26,7 @@ import { shapeOf, type RequestShape } from './cache/request-shape.ts';
 import { createRetries, type RetryDecision } from './limits/retries.ts';
 import { createCacheWait, type CacheTurn } from './cache/cache-wait.ts';
 import { delay, throwIfHalted } from './limits/waiting.ts';
-import { type CostBasis, FLOOR_OUTPUT_TOKENS, limitsWithin, modestLimits, quoteFor } from './limits/worst-case.ts';
+import { type CostBasis, FLOOR_OUTPUT_TOKENS, limitsWithin, modestLimits, mostUsdAfterPrompt, quoteFor } from './limits/worst-case.ts';
 
 const NAMES_OUTPUT_LIMIT = /\bmax_(completion_|output_)?tokens\b|in the completion\)/;
 const PROBE_OUTPUT_TOKENS = 16;
@@ -119,7 +119,6 @@ export class Sender {
       webSearch,
       maxOutputTokens,
       promptTokens: 0,
-      warmTokens: 0,
       cutAtTokens: 0,
       expectation: this.#expectationOf(payer, webSearch),
       width: payer.run
@@ -183,13 +182,8 @@ export class Sender {
   }
 
   #reserve({ request, context, shape, cost }: PendingRequest): Promise<Reservation> {
-    const bound = this.#promptBounds.of(request, shape);
-    cost.promptTokens = bound.tokens;
-    return this.#caps.reserve(() => {
-      // The entry may expire while the request waits.
-      cost.warmTokens = this.#promptBounds.warmTokens(request, bound, this.#clock.steadyNow());
-      return quoteFor(cost);
-    }, context);
+    cost.promptTokens = this.#promptBounds.of(request, shape);
+    return this.#caps.reserve(() => quoteFor(cost), context);
   }
 
   async #attempt(
@@ -197,17 +191,21 @@ export class Sender {
     { slot, cacheTurn, reservation }: { slot: Slot; cacheTurn: CacheTurn; reservation: Reservation },
     limits: Limits,
   ): Promise<SendResult> {
-    const { request, context, route, shape, features } = pending;
+    const { request, context, route, shape, cost, features } = pending;
     const { cacheTtl } = route;
     const sentAt = this.#clock.steadyNow();
     let began = false;
-    const charge = new RunningCharge({
+    const charge: RunningCharge = new RunningCharge({
       clock: this.#clock,
       estimatedPromptTokens: shape.tokens,
       charactersPerToken: shape.charactersPerToken,
       maxOutputTokens: limits.outputTokens,
       price: (tokens) => usageOf(tokens, route.priceAt),
-      charge: (usage) => this.#caps.charge(reservation, usage),
+      charge: (usage) => {
+        // After each search the prompt is counted again.
+        const isCounted = !cost.webSearch && promptTokensOf(charge.tokens) > 0;
+        this.#caps.charge(reservation, usage, isCounted ? mostUsdAfterPrompt(cost, charge.tokens, limits) : Infinity);
+      },
     });
     let reply: Omit<ModelReply, 'usage'>;
     try {
@@ -242,10 +240,10 @@ export class Sender {
     route.limiter.health.noteServed(sentAt);
     crashPoint('request.answered');
     const usage = charge.settle(true);
-    const isCutShort = reply.stop === 'length' && limits.outputTokens < pending.cost.maxOutputTokens;
+    const isCutShort = reply.stop === 'length' && limits.outputTokens < cost.maxOutputTokens;
     this.#learn(pending, charge.tokens, isCutShort, sentAt);
     if (!isCutShort) return { ...reply, usage };
-    pending.cost.cutAtTokens = limits.outputTokens;
+    cost.cutAtTokens = limits.outputTokens;
     return { again: true };
   }
 
@@ -278,7 +276,6 @@ export class Sender {
     // The whole of a reply that was cut short would have been longer.
     expectation.noteOutput(tokens.output * (isCutShort ? 2 : 1));
     if (prompt > Math.max(cost.promptTokens, promptTokensOf(expectation.oversized))) expectation.oversized = tokens;
-    const cache = { expectedWarm: cost.warmTokens, until: sentAt + CACHE_LIFE_MS[route.cacheTtl] };
-    if (!cost.webSearch) this.#promptBounds.note(request, shape, tokens, cache);
+    if (!cost.webSearch) this.#promptBounds.note(request, shape, tokens);
   }
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { testModels } from '../../../../test/support/layers/models.ts';
+import { said, testModels } from '../../../../test/support/layers/models.ts';
 import { META } from '../../../../test/support/play-script.ts';
 import { createWorld } from '../../../../test/support/world.ts';
 import { NO_USAGE } from '../../../../shared/usage.ts';
@@ -74,10 +74,32 @@ test('on a full disk no request starts, and those in flight finish and are charg
 test('an outside agent takes no step that the cap has no room for', async () => {
   const { models, context } = await testModels({ settings: { runCapUsd: 1 } });
   const spending = await models.openSpending(context());
-  spending.charge({ ...NO_USAGE, costUsd: 0.4 });
+  spending.charge({ ...NO_USAGE, costUsd: 0.3 });
   spending.beforeStep();
-  spending.charge({ ...NO_USAGE, costUsd: 0.4 });
+  spending.charge({ ...NO_USAGE, costUsd: 0.3 });
   expect(spending.beforeStep).toThrow("this run's cap of $1.00");
+});
+
+test('an outside agent takes no step that would pass the cap if its cache were gone', async () => {
+  const { models, context } = await testModels({ settings: { runCapUsd: 1 } });
+  const spending = await models.openSpending(context());
+  for (const inputTokens of [10_000, 100_000, 190_000]) {
+    spending.beforeStep();
+    spending.charge({ ...NO_USAGE, inputTokens, costUsd: 0.05 });
+  }
+  expect(spending.beforeStep).toThrow("this run's cap of $1.00");
+});
+
+test('the cap holds when the provider drops every agent’s cache entry at once', async () => {
+  const { send, fake, models } = await testModels({ settings: { concurrency: 16, runCapUsd: 1 } });
+  const openings = Array.from({ length: 16 }, (_, index) => said(`${index} ${'some text '.repeat(6000)}`));
+  fake.reply = () => ({ text: 'ok' });
+  for (const opening of openings) await send({ messages: [opening] });
+  expect(models.ledger.ofRun('run').costUsd).toBeGreaterThan(0.55);
+  fake.reply = () => ({ text: 'ok', cold: true });
+  const answer = { ...said('ok'), role: 'assistant' as const };
+  await Promise.allSettled(openings.map((opening) => send({ messages: [opening, answer, said('go on')] })));
+  expect(models.ledger.ofRun('run').costUsd).toSatisfy((usd) => usd > 0.9 && usd <= 1);
 });
 
 test('a search that is refused for its account pauses the run, and is made on resuming', async () => {

@@ -95,9 +95,9 @@ export class Caps {
     }
   }
 
-  /** Turns part of a reservation into spend. */
-  charge(reservation: Reservation, usage: Usage): void {
-    reservation.usd = Math.max(0, reservation.usd - cappedUsd(usage));
+  /** Turns part of a reservation into spend, and frees what it holds beyond `mostLeftUsd`. */
+  charge(reservation: Reservation, usage: Usage, mostLeftUsd = Infinity): void {
+    reservation.usd = Math.max(0, Math.min(mostLeftUsd, reservation.usd - cappedUsd(usage)));
     this.#ledger.accrue(reservation.payer, usage);
     void this.#commitSoon();
   }

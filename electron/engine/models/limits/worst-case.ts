@@ -1,7 +1,7 @@
 import { cappedUsd, type Quote } from './cap-balance.ts';
 import type { Expectation } from './expectations.ts';
 import { type PriceAt, usageOf } from '../pricing/prices.ts';
-import { type Limits, noTokens } from '../providers/provider.ts';
+import { type Limits, noTokens, type Tokens } from '../providers/provider.ts';
 
 /** However small its share, a request waits for this much room. */
 export const FLOOR_OUTPUT_TOKENS = 2048;
@@ -18,8 +18,6 @@ export interface CostBasis {
   priceAt: PriceAt;
   webSearch: boolean;
   promptTokens: number;
-  /** How many of them are known to be in the provider's cache. */
-  warmTokens: number;
   /** The longest reply that the model can give. */
   maxOutputTokens: number;
   /** The limit at which this request's last reply was cut off, or 0. */
@@ -31,11 +29,16 @@ export interface CostBasis {
 function worstCaseUsd(basis: CostBasis, output: number, searches: number): number {
   // After each search the model reads the prompt again, with all the results so far.
   const prompt = (searches + 1) * (basis.promptTokens + (searches * TOKENS_PER_SEARCH) / 2);
-  const warm = { ...noTokens(), cacheRead: basis.warmTokens };
-  const cold = prompt - basis.warmTokens;
-  const prompts = [{ ...warm, cacheWrite: cold }, { ...warm, input: cold }, basis.expectation.oversized];
+  // A provider may drop any cache entry at any time, so none is counted on.
+  const prompts = [{ ...noTokens(), cacheWrite: prompt }, { ...noTokens(), input: prompt }, basis.expectation.oversized];
   const costs = prompts.map((tokens) => usageOf({ ...tokens, output, searches }, basis.priceAt));
   return Math.max(...costs.map(cappedUsd));
+}
+
+/** What a request can still cost once the provider has counted its prompt, most of which is usually a cache read. */
+export function mostUsdAfterPrompt({ priceAt }: CostBasis, counted: Tokens, { outputTokens }: Limits): number {
+  const usdWith = (output: number) => cappedUsd(usageOf({ ...counted, output }, priceAt));
+  return usdWith(outputTokens) - usdWith(counted.output);
 }
 
 function outputRange({ maxOutputTokens, cutAtTokens, expectation }: CostBasis) {
@@ -50,8 +53,7 @@ export function quoteFor(basis: CostBasis): Quote {
   const { least, wanted } = outputRange(basis);
   const searches = basis.webSearch ? MAX_SEARCHES : 0;
   return {
-    // What is left must cover this request even if its cache entry turns out to be gone.
-    leastUsd: worstCaseUsd({ ...basis, warmTokens: 0 }, least, Math.min(1, searches)),
+    leastUsd: worstCaseUsd(basis, least, Math.min(1, searches)),
     wantedUsd: worstCaseUsd(basis, wanted, searches),
     mostUsd: worstCaseUsd(basis, basis.maxOutputTokens, searches),
     width: basis.width,
