@@ -10,6 +10,7 @@ import { childEnv } from '../../permissions/secrets/child-env.ts';
 import type { Permissions, Scope } from '../../permissions/contract.ts';
 import { usesOf } from './calls.ts';
 import { withOutsideSession } from './connection.ts';
+import { maskingFor } from './masking.ts';
 import { Progress, type ProgressListener } from './progress.ts';
 
 export interface DialoguePorts {
@@ -54,7 +55,8 @@ async function converse<Value>(
   if (settingsError) throw new Problem('outside-start', `Mend this settings file first: ${settingsError}`);
   const over = new AbortController();
   const signal = AbortSignal.any([dialogue.signal, over.signal]);
-  const progress = new Progress(dialogue, spending.charge);
+  const mask = await maskingFor(ports, scope);
+  const progress = new Progress(dialogue, spending.charge, mask);
   let wasDenied = false;
 
   async function permit(request: ToolCallUpdate): Promise<boolean> {
@@ -95,6 +97,10 @@ async function converse<Value>(
           );
         }),
     );
+  } catch (error) {
+    // A failure quotes the agent's last words.
+    if (error instanceof Problem) error.message = mask.whole(error.message);
+    throw error;
   } finally {
     over.abort();
     progress.endTurn();

@@ -91,6 +91,21 @@ test('the answer is the last message; its work shows, it counts as having effect
   expect(JSON.stringify(heard())).not.toContain('dummy-key');
 });
 
+test('secrets are masked in its answer, its transcript and its text as it streams', async () => {
+  const [variable, inFile, inHome] = ['dummy-Variable-0123', 'dummy-InFile-012345', 'dummy-InHome-012345'];
+  const call = { toolCallId: 'c', title: `curl ${variable}`, rawInput: { inHome }, status: 'completed' } as const;
+  const steps: Step[] = [
+    { update: { sessionUpdate: 'tool_call', ...call, rawOutput: `${'x'.repeat(14_990)}${inFile}${'y'.repeat(20_000)}` } },
+    { say: `It is ${variable.slice(0, 12)}` },
+    { say: `${variable.slice(12)}.` },
+  ];
+  const files = { '.env': `API_KEY=${inFile}` };
+  const { fixture, hooks, start, transcript } = await setUp([steps], { env: { GITHUB_TOKEN: variable }, files });
+  fixture.write(path.join(fixture.places.userHome, '.aws/credentials'), `aws_secret_access_key = ${inHome}`);
+  expect(await start()).toEqual(done('It is [secret hidden by Fanout].'));
+  expect(JSON.stringify([transcript(), hooks.onOutput.mock.calls, hooks.onState.mock.calls])).not.toContain('dummy-');
+});
+
 test('a failed check goes back in the same dialogue', async () => {
   const files = { 'check.sh': '[ -f tried ] && exit; touch tried; echo 3 failing; exit 1' };
   const { start, heard } = await setUp([[{ say: 'First' }], [{ say: 'Second' }]], { files, allow: ['Bash(sh *)'] });

@@ -2,6 +2,7 @@ import type { ContentBlock, SessionUpdate, ToolCallUpdate, UsageUpdate } from '@
 import type { TranscriptEntry } from '../../../../shared/protocol/agent.ts';
 import { NO_USAGE, type Usage } from '../../../../shared/usage.ts';
 import { capped } from '../../tools/output.ts';
+import type { Masking } from './masking.ts';
 
 export interface ProgressListener {
   /** The message being written now. */
@@ -11,16 +12,18 @@ export interface ProgressListener {
   onTool?(title: string | null): void;
 }
 
-/** Turns an outside agent's stream of updates into transcript entries, its last message and its usage. */
+/** Turns an outside agent's stream of updates into transcript entries, its last message and its usage, with secrets masked. */
 export class Progress {
   private readonly listener: ProgressListener;
   private readonly readUsage: (update: UsageUpdate) => void;
+  private readonly mask: Masking;
   private readonly calls = new Map<string, ToolCallUpdate>();
   private open: { kind: 'text' | 'thinking'; text: string } = { kind: 'text', text: '' };
   private lastMessage = '';
 
-  constructor(listener: ProgressListener, charge: (usage: Usage) => void) {
+  constructor(listener: ProgressListener, charge: (usage: Usage) => void, mask: Masking) {
     this.listener = listener;
+    this.mask = mask;
     this.readUsage = createUsageReader(charge);
   }
 
@@ -41,9 +44,9 @@ export class Progress {
     const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
     const call: ToolCallUpdate = { toolCallId, ...this.calls.get(toolCallId), ...Object.fromEntries(given) };
     this.calls.set(toolCallId, call);
-    if (call.status === 'completed' || call.status === 'failed') this.endCall(call, outputOf(call));
+    if (call.status === 'completed' || call.status === 'failed') this.endCall(call, capped(this.mask.whole(outputOf(call))));
     this.listener.onText('');
-    this.listener.onTool?.([...this.calls.values()].map(({ title }) => title ?? 'Using a tool').at(-1) ?? null);
+    this.listener.onTool?.([...this.calls.values()].map(({ title }) => this.mask.whole(title ?? 'Using a tool')).at(-1) ?? null);
     return call;
   }
 
@@ -52,7 +55,7 @@ export class Progress {
     for (const call of this.calls.values()) this.endCall(call, null);
     this.closeText();
     this.listener.onTool?.(null);
-    const message = this.lastMessage;
+    const message = this.mask.whole(this.lastMessage);
     this.lastMessage = '';
     return message;
   }
@@ -62,17 +65,18 @@ export class Progress {
     if (this.open.kind !== kind) this.closeText();
     this.open = { kind, text: this.open.text + content.text };
     if (kind === 'text') this.lastMessage += content.text;
-    this.listener.onText(kind === 'text' ? this.open.text : '');
+    this.listener.onText(kind === 'text' ? this.mask.partial(this.open.text) : '');
   }
 
   private closeText(): void {
-    if (this.open.text.trim() !== '') this.listener.onEntry?.(this.open);
+    if (this.open.text.trim() !== '') this.listener.onEntry?.({ ...this.open, text: this.mask.whole(this.open.text) });
     this.open = { kind: 'text', text: '' };
   }
 
   private endCall({ toolCallId, name, kind, title, rawInput, status }: ToolCallUpdate, output: string | null): void {
     this.calls.delete(toolCallId);
-    const call = { name: name ?? kind ?? 'tool', target: title ?? '', input: JSON.stringify(rawInput ?? {}) };
+    const { whole } = this.mask;
+    const call = { name: name ?? kind ?? 'tool', target: whole(title ?? ''), input: whole(JSON.stringify(rawInput ?? {})) };
     this.listener.onEntry?.({ kind: 'tool', ...call, output, isError: status === 'failed' });
   }
 }
@@ -82,7 +86,7 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): string {
     if (part.type === 'diff') return [`Changed ${part.path}`];
     return part.type === 'content' && part.content.type === 'text' ? [part.content.text] : [];
   });
-  return capped(texts.join('\n') || (typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput ?? '')));
+  return texts.join('\n') || (typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput ?? ''));
 }
 
 /** An update gives the size of the context, which stands for one request's input, and perhaps the session's cost so far. */

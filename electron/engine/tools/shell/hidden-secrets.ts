@@ -20,6 +20,11 @@ const ASSIGNMENT = /^((?:export\s+)?([^\s=#]+)\s*=\s*)(\S.*)$/;
  * load `.env`, and the model doesn't see it if the tests print it.
  */
 export function hideSecrets(output: string, variables: [string, string][], files: string[]): string {
+  return applyMasks(output, masksFor(variables, files));
+}
+
+/** Each secret text, with what is shown in its place. */
+export function masksFor(variables: [string, string][], files: string[]): Map<string, string> {
   const masks = new Map<string, string>();
   const hideValue = (value: string) => {
     for (const part of [value, passwordIn(value) ?? '', ...value.split(/\r?\n/)]) {
@@ -38,6 +43,10 @@ export function hideSecrets(output: string, variables: [string, string][], files
       else if (looksSecret(name, value) || isDistinct(value)) masks.set(line, start + HIDDEN_SECRET);
     }
   }
+  return masks;
+}
+
+export function applyMasks(output: string, masks: Map<string, string>): string {
   const found = [...masks.keys()].filter((secret) => output.includes(secret)).sort((a, b) => b.length - a.length);
   if (found.length === 0) return output;
   const anyOf = found.map((secret) => RegExp.escape(secret)).join('|');
