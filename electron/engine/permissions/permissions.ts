@@ -9,11 +9,11 @@ import { passesReview } from './approvals/auto-review.ts';
 import { childEnv } from './secrets/child-env.ts';
 import type { CheckContext, Permissions, Scope, ToolUse, PermissionResult } from './contract.ts';
 import { type Call, decide, type Decision } from './rules/decide.ts';
-import { type Hazard, scanFolder } from './rules/folder-scan.ts';
+import { scanNeeds } from './rules/folder-scan.ts';
 import { type HookOutcome, runHooks } from './hooks/hooks.ts';
 import { createForesight } from './foresight.ts';
 import { createLaunchGate } from './approvals/launch-gate.ts';
-import { isReadOnly, type Need } from './rules/need.ts';
+import { isReadOnly } from './rules/need.ts';
 import { createPolicies, type Policy } from './rules/policy.ts';
 import { nobodyToAsk, wordQuestion } from './approvals/question.ts';
 import { domainOf, matchesName, normalHost, parseRule } from './rules/rule.ts';
@@ -116,10 +116,13 @@ async function examine(
   policy: Policy,
 ): Promise<Call> {
   const needs = await toolNeeds(use.tool, hook.input, policy.scope.workspace, places.userHome);
-  const hazards = new Map<Need, Hazard | undefined>();
-  for (const need of needs)
-    if ('reach' in need && need.reach) hazards.set(need, await scanFolder(need, policy, hookEnv));
-  return { tool: use.tool, input: hook.input, sandbox: use.sandbox, needs, hazards, hook };
+  return {
+    tool: use.tool,
+    input: hook.input,
+    sandbox: use.sandbox,
+    hook,
+    ...(await scanNeeds(needs, policy, hookEnv)),
+  };
 }
 
 async function askUser(

@@ -16,7 +16,10 @@ export interface Masking {
 }
 
 /** An outside agent has the user's variables and no sandbox, so whatever it says may quote any of their secrets. */
-export async function maskingFor({ env, settings, models, permissions }: DialoguePorts, scope: Scope): Promise<Masking> {
+export async function maskingFor(
+  { env, settings, models, permissions }: DialoguePorts,
+  scope: Scope,
+): Promise<Masking> {
   const { inProject, inHome } = await permissions.closedSecrets(scope, []);
   const files = [...inProject, ...inHome.flatMap((file) => (isFolder(file) ? entriesOf(file) : file))];
   const masks = masksFor(commandEnv(env, settings(), []).secrets, files);

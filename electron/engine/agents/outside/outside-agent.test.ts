@@ -95,7 +95,9 @@ test('secrets are masked in its answer, its transcript and its text as it stream
   const [variable, inFile, inHome] = ['dummy-Variable-0123', 'dummy-InFile-012345', 'dummy-InHome-012345'];
   const call = { toolCallId: 'c', title: `curl ${variable}`, rawInput: { inHome }, status: 'completed' } as const;
   const steps: Step[] = [
-    { update: { sessionUpdate: 'tool_call', ...call, rawOutput: `${'x'.repeat(14_990)}${inFile}${'y'.repeat(20_000)}` } },
+    {
+      update: { sessionUpdate: 'tool_call', ...call, rawOutput: `${'x'.repeat(14_990)}${inFile}${'y'.repeat(20_000)}` },
+    },
     { say: `It is ${variable.slice(0, 12)}` },
     { say: `${variable.slice(12)}.` },
   ];

@@ -44,9 +44,12 @@ export class Progress {
     const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
     const call: ToolCallUpdate = { toolCallId, ...this.calls.get(toolCallId), ...Object.fromEntries(given) };
     this.calls.set(toolCallId, call);
-    if (call.status === 'completed' || call.status === 'failed') this.endCall(call, capped(this.mask.whole(outputOf(call))));
+    if (call.status === 'completed' || call.status === 'failed')
+      this.endCall(call, capped(this.mask.whole(outputOf(call))));
     this.listener.onText('');
-    this.listener.onTool?.([...this.calls.values()].map(({ title }) => this.mask.whole(title ?? 'Using a tool')).at(-1) ?? null);
+    this.listener.onTool?.(
+      [...this.calls.values()].map(({ title }) => this.mask.whole(title ?? 'Using a tool')).at(-1) ?? null,
+    );
     return call;
   }
 
@@ -76,7 +79,11 @@ export class Progress {
   private endCall({ toolCallId, name, kind, title, rawInput, status }: ToolCallUpdate, output: string | null): void {
     this.calls.delete(toolCallId);
     const { whole } = this.mask;
-    const call = { name: name ?? kind ?? 'tool', target: whole(title ?? ''), input: whole(JSON.stringify(rawInput ?? {})) };
+    const call = {
+      name: name ?? kind ?? 'tool',
+      target: whole(title ?? ''),
+      input: whole(JSON.stringify(rawInput ?? {})),
+    };
     this.listener.onEntry?.({ kind: 'tool', ...call, output, isError: status === 'failed' });
   }
 }

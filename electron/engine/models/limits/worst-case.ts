@@ -30,7 +30,11 @@ function worstCaseUsd(basis: CostBasis, output: number, searches: number): numbe
   // After each search the model reads the prompt again, with all the results so far.
   const prompt = (searches + 1) * (basis.promptTokens + (searches * TOKENS_PER_SEARCH) / 2);
   // A provider may drop any cache entry at any time, so none is counted on.
-  const prompts = [{ ...noTokens(), cacheWrite: prompt }, { ...noTokens(), input: prompt }, basis.expectation.oversized];
+  const prompts = [
+    { ...noTokens(), cacheWrite: prompt },
+    { ...noTokens(), input: prompt },
+    basis.expectation.oversized,
+  ];
   const costs = prompts.map((tokens) => usageOf({ ...tokens, output, searches }, basis.priceAt));
   return Math.max(...costs.map(cappedUsd));
 }

@@ -1,28 +1,62 @@
-import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { promisify } from 'node:util';
-import { hasCode } from '../../system/file-errors.ts';
 import { isFolder, isInside, namesOf } from '../../system/paths.ts';
 import { walkTree } from '../../system/tree-search.ts';
-import type { FileNeed } from './need.ts';
+import { ruleForSecret } from '../secrets/secret-files.ts';
+import { askGit, TooMuch } from './ask-git.ts';
+import { exposedFiles } from './history-scan.ts';
+import type { FileNeed, Need } from './need.ts';
 import type { Policy } from './policy.ts';
-import { findGit } from '../../system/platform/programs.ts';
 
 /**
  * What a recursive command such as `grep -r` would meet. `guarded`: a path under a deny or ask rule, or too many files
- * to check. `leaves`: a symlink out of the project.
+ * to check. `leaves`: a symlink out of the project, or a history that can't be checked for secrets.
  */
 export type Hazard = 'guarded' | 'leaves';
 
 const MAX_ENTRIES = 50_000;
-const MAX_LISTING_BYTES = 4 << 20;
+/** A question names the rule for each of this many files of secrets in git's history. */
+const MAX_SECRETS_NAMED = 20;
 
-export async function scanFolder(
-  need: FileNeed,
+type ChildEnv = () => Record<string, string>;
+
+/** What a call would meet beyond the paths that it names. Secrets that git could show are added to its needs. */
+export async function scanNeeds(given: Need[], policy: Policy, env: ChildEnv) {
+  const needs = [...given];
+  const hazards = new Map<Need, Hazard | undefined>();
+  const isDirect = given.filter((need) => need.kind === 'command' && !need.implied).length === 1;
+  for (const need of given) {
+    if (!('reach' in need) || !need.reach) continue;
+    const hazard = await scanFolder(need, policy, env);
+    const history = hazard ? undefined : await scanHistory(need, policy, env, isDirect);
+    hazards.set(need, hazard ?? history?.hazard);
+    needs.push(...(history?.secrets ?? []));
+  }
+  return { needs, hazards };
+}
+
+async function scanHistory(
+  { history, ...need }: FileNeed,
   policy: Policy,
-  env: () => Record<string, string>,
-): Promise<Hazard | undefined> {
-  const lists = (['deny', 'ask'] as const).filter((list) => policy.fileRules(list, need).length > 0);
+  env: ChildEnv,
+  isDirect: boolean,
+): Promise<{ hazard?: Hazard; secrets?: FileNeed[] }> {
+  const lists = restrictingLists(need, policy);
+  const hasRules = lists.length > 0;
+  if (!history || !isFolder(need.path) || (!hasRules && policy.mode === 'bypassPermissions')) return {};
+  const isRestricted = (file: string) => lists.some((list) => policy.findFileRule(list, need, file));
+  const isGuarded = (file: string) => isRestricted(file) || ruleForSecret(need, [file], policy) !== undefined;
+  const cwd = namesOf(need.path).real;
+  const files = await exposedFiles(history, { cwd, env: env(), hasRules, isDirect, isGuarded });
+  if (!files) return { hazard: hasRules ? 'guarded' : 'leaves' };
+  if (files.some(isRestricted)) return { hazard: 'guarded' };
+  return { secrets: files.slice(0, MAX_SECRETS_NAMED).map((file) => ({ ...need, path: file })) };
+}
+
+const restrictingLists = (need: FileNeed, policy: Policy) =>
+  (['deny', 'ask'] as const).filter((list) => policy.fileRules(list, need).length > 0);
+
+async function scanFolder(need: FileNeed, policy: Policy, env: ChildEnv): Promise<Hazard | undefined> {
+  const lists = restrictingLists(need, policy);
   const { real: dir } = namesOf(need.path);
   if (!isFolder(dir)) return undefined;
   const isGuarded = (file: string, isDirectory: boolean) =>
@@ -56,20 +90,9 @@ export async function scanFolder(
   return hazard;
 }
 
-async function trackedFiles(cwd: string, env: Record<string, string>): Promise<string[] | 'too many' | null> {
-  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z'];
-  const git = findGit(env);
-  if (!git) return null;
-  try {
-    const { stdout } = await promisify(execFile)(git, args, {
-      cwd,
-      env,
-      maxBuffer: MAX_LISTING_BYTES,
-      timeout: 10_000,
-    });
-    return stdout.split('\0').filter((file) => file !== '');
-  } catch (error) {
-    // 128 is git's "not a repository".
-    return hasCode(error, '128') ? null : 'too many';
-  }
+function trackedFiles(cwd: string, env: Record<string, string>): Promise<string[] | 'too many' | null> {
+  return askGit(['ls-files', '-z'], { cwd, env }).catch((error: unknown) => {
+    if (error instanceof TooMuch) return 'too many';
+    throw error;
+  });
 }

@@ -85,7 +85,10 @@ function fileObjection(need: FileNeed, policy: Policy, hazard: Hazard | undefine
     all.map((name) => policy.findFileRule(list, need, name, isDirectory)).find(Boolean),
   );
   if (restricted) return restricted;
-  if (hazard === 'guarded') return { kind: 'mustAsk', why: `${written} may hold a path that is denied.` };
+  if (hazard === 'guarded') {
+    const where = need.history ? `${written}, or its history,` : written;
+    return { kind: 'mustAsk', why: `${where} may hold a path that is denied.` };
+  }
   if (need.kind === 'edit' && !need.implied && policy.isInMainCheckout(real)) {
     return { kind: 'denied', why: `This agent is isolated: edit the copy under ${policy.scope.workspace} instead.` };
   }

@@ -40,6 +40,22 @@ export interface FileNeed {
   reach?: 'tree' | 'links' | 'tracked';
   /** The command uses the file without printing its contents, as `ls .env` and `source .env` do. */
   isUnshown?: boolean;
+  /** Set on the folder of a git command that can print what files once held. */
+  history?: HistoryUse;
+}
+
+/** How a git command reads history, as far as its arguments tell. */
+export interface HistoryUse {
+  /** Any of these may name a commit, a tree or a blob. */
+  operands: string[];
+  /** The paths that it keeps to. Empty for all. */
+  paths: string[];
+  /** It prints or searches files even if their attributes say not to, as `--text` and `-S` do. */
+  isRaw: boolean;
+  /** It is `git grep`, which searches any commit that it names. */
+  isSearch: boolean;
+  /** Its patches don't have the usual form, so Fanout could not take a file's lines out of them. */
+  isReshaped: boolean;
 }
 
 /** A part of a command line that holds an operator, such as `echo x > log`. Only deny and ask rules are matched against it. */

@@ -74,6 +74,7 @@ export function commandNeeds(
     isOwnRepository &&
     (isKnown || ALWAYS_READ_ONLY.test(program));
   const paths = reads.filter((need) => 'path' in need);
+  if (paths[0] && use.history) paths[0].history = use.history;
   const forms = disguisesOf(argv);
   const command: Need = {
     kind: 'command',

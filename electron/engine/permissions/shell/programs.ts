@@ -1,4 +1,4 @@
-import type { FileNeed } from '../rules/need.ts';
+import type { FileNeed, HistoryUse } from '../rules/need.ts';
 import { filterReads } from './filters.ts';
 
 /** What a program does with files, as far as its arguments tell. */
@@ -9,6 +9,7 @@ export interface FileUse {
   mayRead: string[];
   edits: string[];
   reach?: FileNeed['reach'];
+  history?: HistoryUse;
 }
 
 /** Read-only whatever their arguments turn out to be. */
@@ -26,7 +27,12 @@ const GIT_LISTS =
 const GIT_LISTING_FORMS =
   /^(branch( (-[arv]+|--(all|remotes|verbose|list|show-current|no-color)))*|tag( -l| --list)?|remote( -v)?|stash list|worktree list|reflog)$/;
 /** Git takes any unambiguous beginning of a long option. */
-const GIT_UNSAFE_OPTION = /^(--(ou|op|ext-|textc|filters|no-ind|no-exc|he|show-sig|untracked$)|-[^-]*O)/;
+const GIT_UNSAFE_OPTION =
+  /^(--(ou|op|ext-|textc|filters|no-ind|no-exc|he|show-sig|untracked$|batch-a|submodule=d|recurse-s)|-[^-]*O)/;
+const GIT_RAW_OPTION = /^(--(tex|bin|stdin|batch)|-[a-zA-Z]*[aSG])/;
+/** With these, the paths after `--` are no limit on what is shown. */
+const GIT_WIDENING_OPTION = /^--(full-diff|follow|stdin|batch)/;
+const GIT_RESHAPING_OPTION = /^(--(graph|color(?!=never)|word-diff|\w+-prefix|relative|cc|diff-merges)|-[a-zA-Z]*c)/;
 
 const GREP_VALUE_OPTIONS = [
   '--regexp',
@@ -164,16 +170,35 @@ function gitUse(args: string[]): FileUse {
   const isUnsafe = has(rest, GIT_UNSAFE_OPTION) || (subcommand === 'grep' && has(rest, /^(--unt|--text|-[a-zA-Z]*a)/));
   const showsPatch =
     /^(log|status|stash|reflog)$/.test(subcommand) &&
-    has(rest, /^(-[a-z]*[pcvLU]|--(patch|cc|dd|verb|unif|word-diff|color-w|bin|diff-m|remerge))/);
+    has(rest, /^(-[a-zA-Z]*[pcvLU]|--(patch|cc|dd|verb|unif|word-diff|color-w|bin|diff-m|remerge))/);
   const showsContent =
-    GIT_SHOWS_CONTENT.test(subcommand) || showsPatch || (subcommand === 'log' && rest.includes('-u'));
+    GIT_SHOWS_CONTENT.test(subcommand) || showsPatch || (subcommand === 'log' && has(rest, /^-[a-zA-Z]*[uSG]/));
   const { operands, attached } = split(rest);
   const inRevisions = operands.flatMap((arg) => /^[^:]*:(?:\d:)?([^/].*)$/s.exec(arg)?.[1] ?? []);
+  // These print the lines of a file that need not exist any more.
+  const blamed = /^(blame|annotate)$/.test(subcommand) ? operands : [];
+  const traced = rest.flatMap((arg, at) => (/^-L./.test(arg) || rest[at - 1] === '-L' ? afterColons(arg) : []));
   return {
     readOnly: isPlain && isReading && !isUnsafe,
-    reads: showsContent ? ['.', ...inRevisions] : [],
+    reads: showsContent ? ['.', ...inRevisions, ...blamed, ...traced] : [],
     mayRead: [...operands, ...attached],
     edits: [],
-    reach: showsContent ? 'tracked' : undefined,
+    ...(showsContent && { reach: 'tracked', history: historyUse(subcommand, rest) }),
+  };
+}
+
+const afterColons = (arg: string) => [...arg.matchAll(/:(?=(.+))/gs)].map(([, rest = '']) => rest);
+
+function historyUse(subcommand: string, args: string[]): HistoryUse {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const options = args.slice(0, end);
+  const isSearch = subcommand === 'grep';
+  const rawOption = isSearch ? /^--ca/ : GIT_RAW_OPTION;
+  return {
+    operands: options.filter((arg) => !arg.startsWith('-')),
+    paths: has(options, GIT_WIDENING_OPTION) ? [] : args.slice(end + 1),
+    isRaw: !/^(status|blame|annotate)$/.test(subcommand) && has(options, rawOption),
+    isSearch,
+    isReshaped: isSearch || has(options, GIT_RESHAPING_OPTION),
   };
 }

@@ -15,8 +15,11 @@ test('an agent that the script leaves unfinished is a failure, unless another ag
   const cases = {
     [`${deferred} for (const x of ['slow', 'quick']) agent(x).then(resolve); await promise`]: [],
     [`${deferred} ['slow', 'quick'].forEach(async (x) => resolve(await agent(x))); await promise`]: [],
-    [`${deferred} agent('slow 1').then(resolve); agent('slow 2').then(resolve); setTimeout(resolve, 1); await promise`]: ['slow 1', 'slow 2'],
-    [`${deferred} ['slow'].forEach(async (x) => log(await agent(x))); agent('quick').then(resolve); await promise`]: ['slow'],
+    [`${deferred} agent('slow 1').then(resolve); agent('slow 2').then(resolve); setTimeout(resolve, 1); await promise`]:
+      ['slow 1', 'slow 2'],
+    [`${deferred} ['slow'].forEach(async (x) => log(await agent(x))); agent('quick').then(resolve); await promise`]: [
+      'slow',
+    ],
     [`${deferred} await Promise.race([agent('slow').then(String), agent('quick').then(String), promise])`]: [],
     "await new Promise((done) => ['slow', 'quick'].forEach(async (x) => done(await agent(x))))": [],
     "['slow 1', 'slow 2'].forEach(async (x) => agent(x))": ['slow 1', 'slow 2'],

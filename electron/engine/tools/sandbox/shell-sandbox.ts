@@ -49,7 +49,12 @@ export function createShellSandbox(repository: () => Promise<Repository>) {
     /** Runs a command with no sandbox, but with secret and denied files kept out of git's diffs. */
     async runUndiffed(command: Command, { ports }: ToolContext): Promise<CommandResult> {
       const temp = await (made ??= createTemp(ports.env, ports.places));
-      return withAttributes(command, temp, undiffedAttributes(ports.settings().deny), runCommand);
+      return withAttributes(
+        command,
+        temp,
+        undiffedAttributes(ports, (await repository())?.checkout ?? ports.root),
+        runCommand,
+      );
     },
     async close(): Promise<void> {
       const released = share?.release();
@@ -71,7 +76,9 @@ async function runHidden(
   const filesystem = await filesystemFor(context, { temp: temp.folder, repository, readOnly });
   const { npmrc } = hideCredentials(filesystem, { secrets, readOnly, userHome: context.ports.places.userHome });
   const hidden = [...filesystem.denyRead, ...(filesystem.masked ?? [])];
-  const attributes = job.showsHistory ? undiffedAttributes(context.ports.settings().deny) : [];
+  const attributes = job.showsHistory
+    ? undiffedAttributes(context.ports, repository?.checkout ?? context.ports.root)
+    : [];
   const proxyPort = await job.sandbox.inThread('proxyPort', undefined);
   const mayWrite = !readOnly && !job.isInert;
   const writable = filesystem.allowWrite.filter((each) => each !== temp.folder);

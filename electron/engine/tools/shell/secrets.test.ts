@@ -117,13 +117,64 @@ test.each([true, false])('with sandbox %s, git’s history shows no deleted .env
   const history = await agent.ok('Bash', { command: 'git log -p' });
   expect(history).toContain('+API_KEY=yours');
   expect(history).not.toMatch(/dummy-Value|denied-text|Ab1/);
-  const others = [
-    'git show --text',
-    'git log -L1,1:.env HEAD~',
-    'git grep -e d HEAD~',
-    'git show | grep -v ^d; touch b',
-  ];
+  const others = ['git show | grep -v ^d', 'git show | grep -v ^d; touch b', 'git log -p --text -- app.js | cat'];
   for (const command of others) expect(await agent.ok('Bash', { command })).not.toMatch(/dummy-Value|denied-text/);
   await agent.fails('Bash', { command: 'git grep -a d HEAD~' });
   expect((await agent.call('Bash', { command: 'git show HEAD~:.env' })).deniedRule).toBe('Read(./.env)');
+});
+
+async function withDeleted(file: string, options: ToolsOptions = {}) {
+  const fixture = testTools({
+    ...options,
+    settings: ASKING,
+    files: { [file]: `A=${TOKEN}`, a: 'a', ...options.files },
+  });
+  fixture.commitAll();
+  const [blob, tree] = [`HEAD:${file}`, 'HEAD^{tree}'].map((name) => fixture.git('rev-parse', name));
+  fixture.git('rm', '-q', file);
+  fixture.git('commit', '-qm', 'Remove');
+  return { agent: await fixture.agent(), blob, tree };
+}
+
+test.each([
+  ['sub/.env', [], /Read\(\.\/sub\/\.env\)/],
+  ['vault/old', ['Read(./vault/**)'], /denie[sd]/],
+])('no form of git shows the deleted %s unasked', async (file, deny, refusal) => {
+  const { agent, blob, tree } = await withDeleted(file, { deny });
+  const commands = [
+    'git log -p --text | grep A=',
+    'git log -Wpa | cut -c2-',
+    'git log -p --text --full-diff -- a | cat',
+    'git show --binary | cat',
+    'git log -S dummy --oneline',
+    'git grep dummy HEAD~',
+    `git log -L1,1:${file} HEAD~ | cat`,
+    `git blame HEAD~ -- ${file}`,
+    `git show ${blob}`,
+    `git show ${tree}:${file}`,
+    `git diff ${blob}..HEAD:a`,
+    `git diff HEAD~:${file.split('/')[0]} HEAD: | cat`,
+    `echo ${blob} | git cat-file --batch`,
+  ];
+  for (const command of commands)
+    expect([command, await agent.fails('Bash', { command })]).toEqual([command, expect.stringMatching(refusal)]);
+  await agent.fails('Bash', { command: 'git cat-file --batch-all-objects --batch' });
+  const ordinary = 'git log -p | cat; git show HEAD~:a; git blame a; git grep a; git log -S a -- a; git diff HEAD~';
+  expect(await agent.ok('Bash', { command: ordinary })).not.toContain(TOKEN);
+});
+
+test('a project’s own attributes, or another spelling of a rule, don’t open its history', async () => {
+  const command = 'git log -p | grep -v ^d';
+  const overruled = await withDeleted('.env', { files: { '.gitattributes': '* diff=own\r\n' } });
+  expect((await overruled.agent.call('Bash', { command })).deniedRule).toBe('Read(./.env)');
+  const files = { '.gitattributes': '*.py diff=python' };
+  for (const rule of ['Read(./VAULT/**)', 'Read(//**/old)']) {
+    const { agent } = await withDeleted('vault/old', { files, deny: [rule] });
+    expect(await agent.ok('Bash', { command })).not.toContain(TOKEN);
+  }
+});
+
+test('where history holds nothing guarded, every reading form of git goes ahead', async () => {
+  const { agent, blob } = await withDeleted('notes', { deny: ['Read(./vault/**)'] });
+  expect(await agent.ok('Bash', { command: `git log -p --text | grep A=; git show ${blob}` })).toContain(TOKEN);
 });
