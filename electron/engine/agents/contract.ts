@@ -24,7 +24,7 @@ export interface AgentJob {
   /** Its agent type set `maxTurns`. */
   hasOwnTurnLimit?: boolean;
   stallMs: number;
-  session: Pick<SessionOptions, 'tools' | 'disallowedTools' | 'isolation'>;
+  session: Pick<SessionOptions, 'tools' | 'disallowedTools' | 'isolation' | 'calledAt'>;
   /** Attempts already given up, oldest first. The sixth ends the agent. */
   lostAttempts: AttemptLoss[];
 }

@@ -9,7 +9,7 @@ import { PROTECTED_NAMES } from './rules/protected-paths.ts';
 
 /** Searching these for denied names would cost every command more than it protects. */
 const UNSEARCHED = new Set(['node_modules', '.git']);
-const searchTree = createTreeSearch<string>();
+const searchTree = createTreeSearch<string>((file, move) => move(file));
 
 /** Only paths that exist are listed: the sandbox leaves an empty file in place of a missing one, which settings and git would see. */
 export async function sandboxPathsFor(policy: Policy, root: string, places: Places) {

@@ -2,17 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { hasCode } from './file-errors.ts';
-import { statOf } from './paths.ts';
+import { settledStamp } from './settled-stamp.ts';
+import { stampOf, statOf } from './paths.ts';
 
 const MAX_FOLDERS = 100_000;
 const MAX_REMEMBERED_FOLDERS = 300_000;
 const FOLDERS_A_TURN = 500;
 const LISTINGS_A_TURN = 100;
-/**
- * Some file systems store times in whole seconds, so a folder that changed this recently could change again with the
- * same time.
- */
-const SETTLE_MS = 2000;
 
 export interface Sifted<Found> {
   found: Found[];
@@ -22,14 +18,16 @@ export interface Sifted<Found> {
 
 /** Picks from one folder's entries, which are `null` if it can't be listed. */
 type Sift<Found> = (folder: string, entries: fs.Dirent[] | null) => Sifted<Found>;
-type Folders<Found> = Map<string, Sifted<Found> & { ino: number; ctimeMs: number }>;
+type Folders<Found> = Map<string, Sifted<Found> & { folder: string; stamp: string | undefined }>;
+/** Gives a find with each of its paths passed through `move`. */
+type Relocate<Found> = (found: Found, move: (file: string) => string) => Found;
 
 /**
  * Gives a function that searches a tree by its names, shallowest first. It lists again only the folders that have
- * changed: no program can set a folder's change time back. `key` stands for all that `sift` depends on, apart from
- * its arguments.
+ * changed: no program can set a folder's change time back. That holds too when the whole tree has been moved, as a
+ * recycled worktree has. `key` stands for all that `sift` depends on, apart from the entries and the path below `start`.
  */
-export function createTreeSearch<Found>() {
+export function createTreeSearch<Found>(relocate: Relocate<Found>) {
   const remembered = new Map<string, Folders<Found>>();
   let count = 0;
 
@@ -40,7 +38,8 @@ export function createTreeSearch<Found>() {
     }
     const known: Folders<Found> = remembered.get(key) ?? new Map();
     remembered.set(key, known);
-    const folders = [path.resolve(start)];
+    const top = path.resolve(start);
+    const folders = [top];
     const found: Found[] = [];
     let listed = 0;
     for (const [index, folder] of folders.entries()) {
@@ -48,17 +47,19 @@ export function createTreeSearch<Found>() {
       if (index % FOLDERS_A_TURN === FOLDERS_A_TURN - 1) await setImmediate();
       const stat = statOf(folder);
       if (!stat) continue;
-      const { ino, ctimeMs } = stat;
-      let sifted = known.get(folder);
-      if (sifted?.ino !== ino || sifted.ctimeMs !== ctimeMs) {
-        const isSettled = Date.now() - ctimeMs > SETTLE_MS;
+      const id = `${stat.dev} ${stat.ino} ${folder === top ? top : folder.slice(top.length)}`;
+      let sifted = known.get(id);
+      if (sifted?.stamp !== stampOf(stat)) {
+        const stamp = settledStamp(stat);
         if (!sifted) count++;
         if (++listed % LISTINGS_A_TURN === 0) await setImmediate();
-        sifted = { ...sift(folder, listNow(folder)), ino, ctimeMs: isSettled ? ctimeMs : NaN };
-        known.set(folder, sifted);
+        sifted = { ...sift(folder, listNow(folder)), folder, stamp };
+        known.set(id, sifted);
       }
-      for (const each of sifted.found) found.push(each);
-      for (const next of sifted.enter) folders.push(next);
+      const { length } = sifted.folder;
+      const move = (file: string) => folder + file.slice(length);
+      for (const each of sifted.found) found.push(relocate(each, move));
+      for (const next of sifted.enter) folders.push(move(next));
     }
     return found;
   };

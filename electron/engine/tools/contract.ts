@@ -67,6 +67,8 @@ export interface SessionOptions {
   isolation?: 'worktree';
   /** The agent begins a new transcript, so its worktree holds nothing of an earlier attempt. */
   startsOver?: boolean;
+  /** When the script called the agent, by `performance.now()`. Its worktree has all that the project had by then. */
+  calledAt?: number;
   /** Ends the wait for MCP servers to start: opening then rejects with its reason. */
   signal?: AbortSignal;
   /** A conversation passes the same one to each of its sessions. */

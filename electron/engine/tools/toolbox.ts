@@ -89,7 +89,7 @@ async function equip(ports: ToolPorts, servers: McpServers, options: SessionOpti
   const mcp = await (options.signal ? untilAborted(offering, options.signal) : offering);
   return {
     mcp,
-    worktree: options.isolation && (await openWorktree(ports, options.scope.requester, options.startsOver)),
+    worktree: options.isolation && (await openWorktree(ports, options.scope.requester, options)),
   };
 }
 

@@ -11,7 +11,7 @@ import { hasSecretName, HOME_CREDENTIALS, isClosedSecret, isOpened, openingRules
 
 /** Installed packages ship sample keys, and none of the user's. */
 const UNSEARCHED = /^(node_modules|\.git|site-packages|\.?venv|vendor|\.yarn)$/;
-const searchTree = createTreeSearch<string>();
+const searchTree = createTreeSearch<string>((file, move) => move(file));
 
 /** `needs` are those of a command that has been permitted, so a file that it was allowed to show is left out. */
 export async function closedSecrets(

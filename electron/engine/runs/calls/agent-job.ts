@@ -19,6 +19,7 @@ export interface JobParts {
   setup: AgentSetup;
   model: ResolvedModel;
   prefixCuts: number[];
+  calledAt: number;
   unfinishedAgents: () => number;
   mode: () => PermissionMode;
   onUsage: (usage: Usage) => void;
@@ -49,6 +50,7 @@ export function buildJob(parts: JobParts): AgentJob {
       tools: type?.tools ?? null,
       disallowedTools: [...(type?.disallowedTools ?? []), ...(options.disallowedTools ?? [])],
       isolation: options.isolation ?? type?.isolation,
+      calledAt: parts.calledAt,
     },
   };
 }

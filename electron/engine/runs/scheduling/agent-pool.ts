@@ -26,6 +26,8 @@ interface Agent {
   record: AgentRecord;
   setup: AgentSetup;
   liveText: string;
+  /** When it was called or last sent back to the queue, by `performance.now()`. */
+  calledAt: number;
   /** The newest note that it has been given. */
   lastNote?: number;
   /** Set while it has a slot. */
@@ -60,7 +62,7 @@ export class AgentPool implements Executor<AgentRequest> {
     const setup = resolver.setupOf(request, begunWith(record));
     progress.add(record, startingFields(record, call, setup));
     if (call.replayed) return this.#context.reuse.noteReplayed(record);
-    this.#unfinished.set(record.id, { call, record, setup, liveText: '' });
+    this.#unfinished.set(record.id, { call, record, setup, liveText: '', calledAt: performance.now() });
     // For a claimed record too, since a full disk may have taken the record and refused its prompt.
     ports.calls.savePrompt(run.id, record.id, request.prompt, JSON.stringify(request.options));
   }
@@ -141,6 +143,7 @@ export class AgentPool implements Executor<AgentRequest> {
     const ending = await this.#attempt(agent);
     const { intent } = agent;
     Object.assign(agent, { abort: undefined, pause: undefined, intent: undefined, liveText: '' });
+    agent.calledAt = performance.now();
     // A note may have come while its answer was being checked, or its worktree saved.
     const lacksNote = ending.status === 'done' && this.#notesAfter(agent, agent.lastNote ?? 0).length > 0;
     if (ending.status !== 'suspended' && !lacksNote) return this.#end(agent, ending);
@@ -179,6 +182,7 @@ export class AgentPool implements Executor<AgentRequest> {
       setup,
       model: setup.model,
       config: project.config,
+      calledAt: agent.calledAt,
       prefixCuts: this.#sharedPrefixes.cuts(request.prompt),
       unfinishedAgents: () => this.#unfinished.size,
       mode: () => modeOfRun(ports, project, run.id),

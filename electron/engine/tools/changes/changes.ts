@@ -23,11 +23,13 @@ import { leaveWorktree, editsSoFar } from '../worktrees/worktrees.ts';
 import { commitChanges, findCommitTarget } from './commit.ts';
 import { moveEachAgent } from './conflicts.ts';
 import type { ChangePorts, Goal } from './move-edits.ts';
-import { withReviewLock } from './review-lock.ts';
+import { asWrite, withReviewLock } from './review-lock.ts';
 import { recordKilledCommands } from './killed-commands.ts';
 import { loadEdit, versionsFolder } from './edits.ts';
 
 const MAX_DIFF_CHARS = 2_000_000;
+
+const review = <Value>(work: () => Promise<Value>) => withReviewLock(() => asWrite(work));
 
 /** What runs' agents changed, for the user to review. `env` is where git is found, for merging. */
 export function createChanges({ db, places, env = {} }: { db: Db; places: Places; env?: Env }) {
@@ -43,7 +45,7 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
   }
   const ready = async (runId: string) => (await list(runId)).filter(isReady);
   const apply = (runId: string, ids: number[], keep: string[] = []) =>
-    withReviewLock(() => moveTo(ports, runId, ids, 'applied', keep));
+    review(() => moveTo(ports, runId, ids, 'applied', keep));
   return {
     list,
     /** The worktree changes of agents that finished well. Their paths start from the top of the repository. */
@@ -57,12 +59,12 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
     diff: (runId: string, id: number) => diffOf(ports, runId, id),
     apply,
     revert: (runId: string, ids: number[], keep: string[] = []) =>
-      withReviewLock(() => moveTo(ports, runId, ids, 'reverted', keep)),
-    drop: (runId: string, ids: number[]) => withReviewLock(() => drop(ports, runId, ids)),
+      review(() => moveTo(ports, runId, ids, 'reverted', keep)),
+    drop: (runId: string, ids: number[]) => review(() => drop(ports, runId, ids)),
     async checkCommit(root: string, options: CommitOptions): Promise<void> {
       await findCommitTarget(root, env, options);
     },
-    commit: (root: string, request: CommitRequest) => withReviewLock(() => commit(ports, { root, env }, request)),
+    commit: (root: string, request: CommitRequest) => review(() => commit(ports, { root, env }, request)),
     /** Whether deleting the run could lose work that exists only in a worktree, or a reverted file of the user's own. */
     hasPending: (runId: string): boolean =>
       store.ofRun(runId).some(({ id, status, owner }) => {

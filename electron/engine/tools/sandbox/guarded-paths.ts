@@ -33,7 +33,7 @@ interface Match {
 
 export const nameOf = (file: string): string => path.basename(file).toLowerCase();
 
-const search = createTreeSearch<Match>();
+const search = createTreeSearch<Match>((match, move) => ({ ...match, file: move(match.file) }));
 const submodulesByCheckout = new Map<string, { indexStamp: string; names: string[] }>();
 
 /** Finds the paths under some folders through which a command could have a program run later, outside the sandbox. */
@@ -53,6 +53,11 @@ export async function findGuarded(roots: string[], env: Env): Promise<GuardedPat
     }
   }
   return guarded;
+}
+
+/** Says which submodules a checkout's index names as it is now, which saves asking git. */
+export function noteSubmodules(checkout: string, names: string[]): void {
+  submodulesByCheckout.set(checkout, { indexStamp: stampOf(statOf(path.join(checkout, '.git', 'index'))), names });
 }
 
 async function submodulesOf(checkout: string, env: Env): Promise<string[]> {

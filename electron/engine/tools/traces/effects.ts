@@ -2,7 +2,7 @@ import path from 'node:path';
 import { toolNeeds } from '../../permissions/rules/tool-needs.ts';
 import type { TraceEntry } from '../../store/traces.ts';
 import { systemClock } from '../../system/clock.ts';
-import { isInside, realPath, shortPath, statOf } from '../../system/paths.ts';
+import { isInside, realPath, shortPath } from '../../system/paths.ts';
 import type { ToolContext } from '../tool.ts';
 import type { Worktree } from '../worktrees/worktrees.ts';
 import { isCheck } from './checks.ts';
@@ -55,12 +55,11 @@ export class EffectWatch {
     return { result, entry: project ? ran(project.digest) : wrote([[name, after]]) };
   }
 
-  /** A worktree has the project's files as they were when it was made, which is when its `alternates` were written. */
-  async #inWorktree({ folder, commit }: Worktree, { scope }: ToolContext): Promise<TraceEntry> {
+  /** A worktree has the project's files as they were when its snapshot was taken. */
+  async #inWorktree({ commit, takenAt }: Worktree, { scope }: ToolContext): Promise<TraceEntry> {
     const project = await this.#hasher.atCommit(commit, scope).catch(() => undefined);
     if (!project) return wrote([]);
-    const madeAt = statOf(path.join(folder, '.git', 'objects', 'info', 'alternates'))?.mtimeMs ?? 0;
-    return ran(Math.max(project.writtenAt, project.listChangedAt) <= madeAt ? project.digest : IN_DOUBT);
+    return ran(Math.max(project.writtenAt, project.listChangedAt) <= takenAt ? project.digest : IN_DOUBT);
   }
 
   async #command<Result>(input: Record<string, unknown>, context: ToolContext, run: () => Promise<Result>) {

@@ -1,9 +1,10 @@
 import { createHash, hash } from 'node:crypto';
 import fs from 'node:fs';
 import { stampOf, statOf } from '../../system/paths.ts';
+import { settledStamp } from '../../system/settled-stamp.ts';
 import type { Caller, ToolPorts } from '../tool.ts';
 import { createLister, type Listing } from './project-listing.ts';
-import { settledStamp, statInSlices } from './stamps.ts';
+import { statInSlices } from './stamps.ts';
 
 /** A smaller file is read in one step, which is several times quicker than a stream. */
 const STREAM_ABOVE_BYTES = 256 * 1024;

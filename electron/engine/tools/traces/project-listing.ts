@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { realPath, shortPath, statOf } from '../../system/paths.ts';
+import { settledStamp } from '../../system/settled-stamp.ts';
 import { git, gitEnv, inRepository, splitAtNul } from '../git/git.ts';
 import { repositoryOf } from '../git/repository.ts';
 import { listFiles } from '../search/search.ts';
 import type { ToolPorts } from '../tool.ts';
-import { settledStamp } from './stamps.ts';
 
 /** As in the record of changes, installed packages are no part of a project even where nothing ignores them. */
 const NOT_PROJECT = ['node_modules', '.venv', '.fanout-*.tmp'].map((pattern) => `--glob=!${pattern}`);

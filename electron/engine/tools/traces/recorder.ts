@@ -1,5 +1,6 @@
 import { createTraceStore, type Observation, type TraceEntry } from '../../store/traces.ts';
 import { pickSkill } from '../../config/skills/skills.ts';
+import { asWrite } from '../changes/review-lock.ts';
 import type { ToolResult } from '../contract.ts';
 import { instructionsOfCall } from '../scoped-instructions.ts';
 import type { Caller, ToolContext, ToolPorts } from '../tool.ts';
@@ -69,7 +70,8 @@ export function createRecorder(ports: ToolPorts, hasher: FileHasher) {
       const { runId, agentId } = requester;
       if (runId !== undefined && agentId !== undefined) store.add(runId, agentId, { kind: 'unchecked' });
     },
-    async trace(call: TracedCall, context: ToolContext, run: () => Promise<ToolResult>): Promise<ToolResult> {
+    async trace(call: TracedCall, context: ToolContext, work: () => Promise<ToolResult>): Promise<ToolResult> {
+      const run = call.readOnly || context.worktree ? work : () => asWrite(work);
       const { runId, agentId } = context.scope.requester;
       if (runId === undefined || agentId === undefined) return run();
       if (call.readOnly) {

@@ -2,22 +2,12 @@ import { hash } from 'node:crypto';
 import type fs from 'node:fs';
 import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { stampOf, statOf } from '../../system/paths.ts';
-import { systemClock } from '../../system/clock.ts';
+import { statOf } from '../../system/paths.ts';
+import { settledStamp } from '../../system/settled-stamp.ts';
 import { globArguments, listFiles } from '../search/search.ts';
 import type { ToolContext } from '../tool.ts';
 
-/** A disk's clock moves in ticks, and two writes within one tick can leave a file with the same stamp. */
-const TICK_MS = { fine: 20, coarse: 2000 };
 const STATS_PER_TURN = 1000;
-
-/** A stamp that is sure to differ after any later write, or nothing if the file changed too recently to tell. */
-export function settledStamp(stat: fs.Stats | undefined): string | undefined {
-  if (!stat) return undefined;
-  const tickMs = stat.ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine;
-  // Files get their times from the system, whichever clock the engine was given.
-  return systemClock.now() - stat.ctimeMs > tickMs ? stampOf(stat) : undefined;
-}
 
 /** Looks at many files without holding up the window. */
 export async function* statInSlices(files: string[]): AsyncGenerator<[string, fs.Stats | undefined][]> {

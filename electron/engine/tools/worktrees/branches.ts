@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { statOf } from '../../system/paths.ts';
 import { removeTree } from '../../system/remove-tree.ts';
+import { asWrite } from '../changes/review-lock.ts';
 import { hashOf, stageFile } from '../files/file-state.ts';
 import { anyRefusal, git, gitBytes, inRepository } from '../git/git.ts';
 import type { WorktreePlace } from './place.ts';
@@ -35,7 +36,7 @@ export async function publishBranches(launch: LaunchSnapshot, { folder, branch }
     const source = await withoutLaunchCommit(launch, { folder, staging }, moved);
     await copyLfsObjects(path.join(folder, '.git'), launch.commonDir);
     const quiet = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--no-recurse-submodules'];
-    return (await gitBytes(['fetch', ...quiet, source, ...refspecs], project)) !== null;
+    return (await asWrite(() => gitBytes(['fetch', ...quiet, source, ...refspecs], project))) !== null;
   } finally {
     await removeTree(staging);
   }

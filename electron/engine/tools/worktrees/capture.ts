@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { FileEdit } from '../../store/changes.ts';
@@ -10,7 +11,11 @@ import { type FileState, readState, sameContent, sameState } from '../files/file
 import { git, type GitOptions, isGarbled, listIgnored, splitAtNul, submodulesIn } from '../git/git.ts';
 import type { WorktreePlace } from './place.ts';
 import { isVirtualEnv } from './dependencies.ts';
+import { findTouched, type Touched } from './inventory.ts';
 import { type LaunchSnapshot, withOwnIndex } from './launch-snapshot.ts';
+
+/** Git compares every name with each path that it is given, and Windows limits a command's length. */
+const MAX_NAMED = { paths: 50, chars: 8000 };
 
 export interface Capture {
   edits: FileEdit[];
@@ -20,6 +25,8 @@ export interface Capture {
   unrecorded: string[];
   /** Some of `edits` are in an ignored path or a submodule. */
   hasEditsOutsideGit?: boolean;
+  /** All that must be taken out before another agent has the checkout, if that is known. */
+  touched?: Touched;
 }
 
 interface Capturing {
@@ -40,7 +47,8 @@ export async function captureWorktree(
   versions: string,
 ): Promise<Capture> {
   const scratch = withOwnIndex(launch, place.run, place.folder, place.index);
-  const capturing: Capturing = { launch, place, versions, scratch, found: { edits: [], ignored: [], unrecorded: [] } };
+  const found = { edits: [], ignored: [], unrecorded: [], touched: await findTouched(place.folder, place.inventory) };
+  const capturing: Capturing = { launch, place, versions, scratch, found };
   await captureOutsideGit(capturing, await captureInGit(capturing));
   return capturing.found;
 }
@@ -48,12 +56,10 @@ export async function captureWorktree(
 /** Returns the names of the files that it compared. */
 async function captureInGit(capturing: Capturing): Promise<Set<string>> {
   const { place, versions, scratch, found } = capturing;
-  const listed = splitAtNul(
-    await git(['ls-files', '-z', '-t', '--modified', '--others', '--exclude-standard'], scratch),
-  );
+  const listed = await listChanged(scratch, found.touched);
   const tracked = listed.filter((entry) => !entry.startsWith('?')).map((entry) => entry.slice(2));
   const readable = tracked.filter((name) => !isGarbled(path.join(place.folder, name)));
-  const originals = await fs.promises.mkdtemp(`${place.folder}.before-`);
+  const originals = `${place.folder}.before-${randomUUID()}`;
   try {
     if (readable.length > 0) {
       const args = ['checkout-index', '-z', '--stdin', '--force', `--prefix=${originals}/`];
@@ -73,19 +79,39 @@ async function captureInGit(capturing: Capturing): Promise<Set<string>> {
     }
     return names;
   } finally {
-    await removeTree(originals);
+    if (readable.length > 0) await removeTree(originals);
   }
+}
+
+const isOutsideRepository = (name: string) => path.posix.basename(name) !== '.git';
+
+/** Asks git which files are changed or new. Where few were touched, it is asked about those alone. */
+async function listChanged(scratch: GitOptions, touched: Touched | undefined): Promise<string[]> {
+  const names = touched && [...touched.files, ...touched.added.filter(isOutsideRepository)];
+  if (names?.length === 0) return [];
+  const areFew = names && names.length <= MAX_NAMED.paths && names.join().length <= MAX_NAMED.chars;
+  const paths = areFew ? names.map((name) => `:(literal)${name}`) : [];
+  const kinds = touched?.files.length === 0 ? ['--others'] : ['--others', '--modified'];
+  return splitAtNul(await git(['ls-files', '-z', '-t', ...kinds, '--exclude-standard', '--', ...paths], scratch));
+}
+
+/** The files in ignored paths. Git walks the whole tree for these, so it is asked only if a new file is unaccounted for. */
+async function ignoredFiles({ launch, place, scratch, found }: Capturing, done: Set<string>): Promise<string[]> {
+  const filesOf = (names: string[]) =>
+    names
+      .filter((name) => !launch.dependencies.some((folder) => `${name}/`.startsWith(folder)))
+      .flatMap((name) => filesUnder(place.folder, name));
+  if (found.touched && filesOf(found.touched.added).every((name) => done.has(name))) return [];
+  return filesOf(await listIgnored(scratch));
 }
 
 /** Ignored paths and submodules start out absent or empty, so all that is in them is the agent's work. */
 async function captureOutsideGit(capturing: Capturing, done: Set<string>): Promise<void> {
   const { launch, place, versions, scratch, found } = capturing;
-  const written = splitAtNul((await unlessMissing(fs.promises.readFile(place.written, 'utf8'))) ?? '');
+  const written = statOf(place.written) ? splitAtNul(fs.readFileSync(place.written, 'utf8')) : [];
   const submodules = statOf(path.join(place.folder, '.gitmodules')) ? await submodulesIn(scratch) : [];
   const inSubmodules = submodules.flatMap((name) => filesUnder(place.folder, name));
-  const ignored = (await listIgnored(scratch))
-    .filter((name) => !launch.dependencies.some((folder) => name.startsWith(folder)))
-    .flatMap((name) => filesUnder(place.folder, name));
+  const ignored = await ignoredFiles(capturing, done);
   const unlisted = written.filter((name) => !done.has(name) && !name.split('/').includes('.git'));
   // A tracked file that was saved as it had been is no change.
   const tracked = new Set(unlisted.length > 0 ? splitAtNul(await git(['ls-files', '-z'], scratch)) : []);

@@ -2,13 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { statOf } from '../../system/paths.ts';
 import { removeTree } from '../../system/remove-tree.ts';
-import { git } from '../git/git.ts';
+import { git, submodulesIn } from '../git/git.ts';
+import { noteSubmodules } from '../sandbox/guarded-paths.ts';
 import { linkDependencies } from './dependencies.ts';
+import { takeInventory, type Touched } from './inventory.ts';
 import { type LaunchSnapshot, withOwnIndex } from './launch-snapshot.ts';
 import { makeRepository } from './own-repository.ts';
 import type { WorktreePlace } from './place.ts';
 import { giveSpare, takeSpare } from './spares.ts';
-import { listFolders, readInventory } from './sweep.ts';
 
 /** Fills an empty place with the snapshot's files. The caller renames `draft` to `index` once the checkout is complete. */
 export async function checkOut(launch: LaunchSnapshot, place: WorktreePlace): Promise<void> {
@@ -21,8 +22,21 @@ export async function checkOut(launch: LaunchSnapshot, place: WorktreePlace): Pr
     await writeFiles(launch, place);
   }
   if (statOf(keptGit)) await fs.promises.cp(keptGit, path.join(folder, '.git'), WHOLE_COPY);
-  else await makeRepository(launch, place);
+  else {
+    await makeRepository(launch, place);
+    noteSubmodules(folder, await submodulesOf(launch, place));
+  }
   for (const name of launch.dependencies) await linkDependencies({ checkout: launch.checkout, folder }, name);
+}
+
+/** Those of the latest commit that was checked out. Listing them reads the whole index. */
+let submodules: { commit: string; names: string[] } | undefined;
+
+async function submodulesOf(launch: LaunchSnapshot, { run, folder, draft }: WorktreePlace): Promise<string[]> {
+  const { commit } = launch;
+  if (submodules?.commit !== commit)
+    submodules = { commit, names: await submodulesIn(withOwnIndex(launch, run, folder, draft)) };
+  return submodules.names;
 }
 
 const WHOLE_COPY = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
@@ -31,16 +45,24 @@ const WHOLE_COPY = { recursive: true, verbatimSymlinks: true, preserveTimestamps
 async function writeFiles(launch: LaunchSnapshot, { run, folder, draft, inventory }: WorktreePlace): Promise<void> {
   await git(['read-tree', '--reset', '-u', launch.commit], withOwnIndex(launch, run, folder, draft));
   fs.mkdirSync(path.join(folder, launch.prefix), { recursive: true });
-  fs.writeFileSync(inventory, JSON.stringify({ commit: launch.commit, folders: await listFolders(folder) }));
+  await takeInventory(folder, inventory, launch.commit);
+}
+
+/** Writes just the files that were swept away. */
+async function writeAgain(launch: LaunchSnapshot, { run, folder, draft, inventory }: WorktreePlace, names: string[]) {
+  const scratch = { ...withOwnIndex(launch, run, folder, draft), input: names.join('\0') };
+  await git(['checkout-index', '--index', '--force', '-z', '--stdin'], scratch);
+  await takeInventory(folder, inventory, launch.commit);
 }
 
 /** Says whether the place now holds the snapshot's files, made from a spare. */
 async function recycle(launch: LaunchSnapshot, place: WorktreePlace): Promise<boolean> {
-  const spare = await takeSpare(launch, place);
-  if (!spare) return false;
-  if (readInventory(place.inventory).commit === launch.commit) {
-    if (spare.isWhole) markFresh(place.draft);
-    else await writeFiles(launch, place);
+  const swept = await takeSpare(launch, place);
+  if (!swept) return false;
+  if (swept.commit === launch.commit) {
+    markFresh(place.draft);
+    if (swept.lostFolders.length > 0) await writeFiles(launch, place);
+    else if (swept.files.length > 0) await writeAgain(launch, place, swept.files);
     return true;
   }
   // Git doesn't write a file again when only its attributes, such as its line ends, have changed.
@@ -60,14 +82,14 @@ function markFresh(index: string): void {
 }
 
 /** Gives up a checkout whose work has been saved. With `keepsGit`, the agent's commits are kept for its return. */
-export async function releaseCheckout(launch: LaunchSnapshot, place: WorktreePlace, keepsGit: boolean): Promise<void> {
+export async function releaseCheckout(launch: LaunchSnapshot, place: WorktreePlace, { touched, keepsGit }: { touched: Touched | undefined; keepsGit: boolean }): Promise<void> {
   const dotGit = path.join(place.folder, '.git');
-  await removeTree(place.keptGit);
+  await removeAll([place.keptGit]);
   fs.renameSync(place.index, place.draft);
   if (keepsGit && statOf(dotGit, 'keep')?.isDirectory()) fs.renameSync(dotGit, place.keptGit);
-  // One that can't be cleaned is removed, as is one from store format 6, which has no inventory.
-  const [given] = await Promise.allSettled([giveSpare(launch, place)]);
-  if (given.status === 'rejected') await removeFiles(place);
+  // One that can't be cleaned is removed.
+  const [given] = touched ? await Promise.allSettled([giveSpare(launch, place, touched)]) : [];
+  if (given?.status !== 'fulfilled') await removeFiles(place);
 }
 
 /** Links are removed, never followed. */

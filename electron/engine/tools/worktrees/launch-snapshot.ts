@@ -3,9 +3,10 @@ import path from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../../../shared/problem.ts';
 import type { Places } from '../../config/places.ts';
+import { systemClock } from '../../system/clock.ts';
 import { unlessMissing } from '../../system/file-errors.ts';
 import { isInside, realPath, statOf } from '../../system/paths.ts';
-import { withReviewLock } from '../changes/review-lock.ts';
+import { countOfWrites, withReviewLock } from '../changes/review-lock.ts';
 import { stageFile } from '../files/file-state.ts';
 import {
   anyRefusal,
@@ -31,6 +32,8 @@ const COPIED_SETTINGS = String.raw`^((user|filter|transcrypt)\.|remote\..*\.(url
 export const LAUNCH_COMMIT = { author: 'Fanout', subject: 'Uncommitted work at launch' };
 
 const ADD_ATTEMPTS = 3;
+/** An agent that waited for a slot may miss an edit that the user made this shortly before it started. */
+const SHARED_FOR_MS = 1000;
 
 /** The project as it was when an agent started. */
 const LaunchSnapshot = z.object({
@@ -42,6 +45,8 @@ const LaunchSnapshot = z.object({
   objectFormat: z.string(),
   /** Holds the files as they were, uncommitted edits included. */
   commit: z.string(),
+  /** When the files were first looked at. Earlier versions didn't store it. */
+  takenAt: z.number().default(0),
   /** As lines of a `packed-refs` file. */
   refs: z.string(),
   settings: z.array(z.string()),
@@ -51,10 +56,11 @@ const LaunchSnapshot = z.object({
 export type LaunchSnapshot = z.infer<typeof LaunchSnapshot>;
 
 /** The part that differs between a run's agents. The rest is stored once for the run, in `launch.json`. */
-const OwnPart = LaunchSnapshot.pick({ commit: true, refs: true, settings: true, dependencies: true });
+const OwnPart = LaunchSnapshot.pick({ commit: true, takenAt: true, refs: true, settings: true, dependencies: true });
 
-/** For each run's folder, a snapshot that has been asked for and not begun. */
-const queued = new Map<string, Promise<LaunchSnapshot>>();
+/** For each run's folder, a snapshot that has been asked for and not begun, and the latest call that waits for it. */
+const queued = new Map<string, { calledAt: number; snapshot: Promise<LaunchSnapshot> }>();
+let newest: { folder: string; beganAt: number; writes: number; snapshot: LaunchSnapshot } | undefined;
 
 export function runFolder(places: Places, runId: string): string {
   return path.join(realPath(places.home), 'worktrees', encodeURIComponent(runId));
@@ -78,17 +84,25 @@ export async function snapshotOf({ run, folder }: { run: string; folder: string 
 export const saveSnapshot = ({ folder }: { folder: string }, snapshot: LaunchSnapshot): Promise<void> =>
   writeJson(`${folder}.start`, OwnPart.parse(snapshot));
 
-/** The project as it is now. Agents that start together share one, but never one that began before they asked. */
-export function snapshotNow(ports: ToolPorts, runId: string): Promise<LaunchSnapshot> {
+/**
+ * The project as it is now. Looking at it costs a pass over every file, so agents share a snapshot that began after they
+ * were called, for a moment and while Fanout has written nothing to the project.
+ */
+export function snapshotFor(ports: ToolPorts, runId: string, calledAt = performance.now()): Promise<LaunchSnapshot> {
   const folder = runFolder(ports.places, runId);
-  const snapshot =
-    queued.get(folder) ??
-    withReviewLock(() => {
-      queued.delete(folder);
-      return takeSnapshot(ports, folder);
-    });
-  queued.set(folder, snapshot);
-  return snapshot;
+  const waiting = queued.get(folder) ?? { calledAt, snapshot: withReviewLock(() => takeOrShare(ports, folder)) };
+  waiting.calledAt = Math.max(waiting.calledAt, calledAt);
+  queued.set(folder, waiting);
+  return waiting.snapshot;
+}
+
+async function takeOrShare(ports: ToolPorts, folder: string): Promise<LaunchSnapshot> {
+  const [beganAt, writes] = [performance.now(), countOfWrites()];
+  const notBefore = Math.max(queued.get(folder)?.calledAt ?? beganAt, beganAt - SHARED_FOR_MS);
+  queued.delete(folder);
+  if (newest?.folder !== folder || newest.writes !== writes || newest.beganAt < notBefore)
+    newest = { folder, beganAt, writes, snapshot: await takeSnapshot(ports, folder) };
+  return newest.snapshot;
 }
 
 /** Has git use the user's repository and its settings, but write only to an index and objects of the run's own. */
@@ -99,7 +113,8 @@ export function withOwnIndex(launch: RepositoryParts, folder: string, tree: stri
 }
 
 async function takeSnapshot(ports: ToolPorts, folder: string): Promise<LaunchSnapshot> {
-  const env = gitEnv(ports.env);
+  // Files' times have fractions of a millisecond.
+  const [env, takenAt] = [gitEnv(ports.env), systemClock.now() + 1];
   const repository = await currentRepository(ports);
   if (!repository) {
     const next = 'Run git init there, or leave isolation out.';
@@ -122,7 +137,7 @@ async function takeSnapshot(ports: ToolPorts, folder: string): Promise<LaunchSna
     git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes'], here),
     git(['config', '-z', '--get-regexp', COPIED_SETTINGS], { ...here, refusals: anyRefusal }),
   ]);
-  const launch = { ...repository, ...files, refs, settings: splitAtNul(settings), env };
+  const launch = { ...repository, ...files, takenAt, refs, settings: splitAtNul(settings), env };
   if (isFirst) await writeJson(path.join(folder, 'launch.json'), launch);
   return launch;
 }

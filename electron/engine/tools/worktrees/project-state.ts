@@ -2,8 +2,8 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../../system/file-errors.ts';
 import { stampOf, statOf } from '../../system/paths.ts';
+import { settledStamp } from '../../system/settled-stamp.ts';
 import { anyRefusal, git, type GitOptions, splitAtNul } from '../git/git.ts';
-import { settledStamp } from '../traces/stamps.ts';
 
 /** Submodules are not entered, since that would run git under their own settings. */
 const STATUS = [

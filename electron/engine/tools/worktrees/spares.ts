@@ -6,15 +6,15 @@ import path from 'node:path';
 import { entriesOf } from '../../config/files.ts';
 import { statOf } from '../../system/paths.ts';
 import { removeTree } from '../../system/remove-tree.ts';
+import { findTouched, sweep, type Touched } from './inventory.ts';
 import type { LaunchSnapshot } from './launch-snapshot.ts';
 import type { WorktreePlace } from './place.ts';
-import { sweep } from './sweep.ts';
 
 /** For all projects together. While agents are at work there may be one more for each of them. */
 const MAX_IDLE_SPARES = 4;
 
-/** For each spare that this process has cleaned, whether it still has all its files. Any other is cleaned again. */
-const cleaned = new Map<string, boolean>();
+/** For each spare that this process has cleaned, what was taken out. Any other is cleaned again. */
+const cleaned = new Map<string, Touched>();
 /** By Fanout's home, since engines with different homes can share a process. */
 const openWorktrees = new Map<string, number>();
 
@@ -36,8 +36,8 @@ export function countAsOpen(home: string): () => void {
 }
 
 /** Cleans a checkout and makes it a spare. Its index must have been renamed to `draft`. Throws if it can't be cleaned. */
-export async function giveSpare(launch: LaunchSnapshot, { run, folder, draft, inventory }: WorktreePlace) {
-  const isWhole = await sweep(folder, inventory);
+export async function giveSpare(launch: LaunchSnapshot, { run, folder, draft, inventory }: WorktreePlace, touched: Touched) {
+  await sweep(folder, touched);
   const spare = path.join(sparesFolder(run), keyOf(launch) + runMark(run) + randomUUID());
   // Put together beside the worktree, so that no other process finds half a spare.
   const parts = fs.mkdtempSync(`${folder}.spare-`);
@@ -46,23 +46,26 @@ export async function giveSpare(launch: LaunchSnapshot, { run, folder, draft, in
   fs.renameSync(inventory, path.join(parts, 'inventory'));
   fs.mkdirSync(sparesFolder(run), { recursive: true });
   fs.renameSync(parts, spare);
-  cleaned.set(spare, isWhole);
+  cleaned.set(spare, touched);
 }
 
-/** Puts a spare's files, index and inventory in an empty place. Gives `null` if there is none. */
-export async function takeSpare(launch: LaunchSnapshot, place: WorktreePlace): Promise<{ isWhole: boolean } | null> {
+/** Puts a spare's files, index and inventory in an empty place, and says what it lacks. Gives nothing if none can be used. */
+export async function takeSpare(launch: LaunchSnapshot, place: WorktreePlace): Promise<Touched | undefined> {
   const key = keyOf(launch);
   for (const spare of newestFirst(place.run).filter((each) => path.basename(each).startsWith(key))) {
-    const isWhole = cleaned.get(spare);
+    const swept = cleaned.get(spare);
     const parts = await claim(spare, `${place.folder}.spare-${randomUUID()}`);
     if (!parts) continue;
     fs.renameSync(path.join(parts, 'files'), place.folder);
     fs.renameSync(path.join(parts, 'index'), place.draft);
     fs.renameSync(path.join(parts, 'inventory'), place.inventory);
     fs.rmdirSync(parts);
-    return { isWhole: isWhole ?? (await sweep(place.folder, place.inventory)) };
+    if (swept) return swept;
+    const touched = await findTouched(place.folder, place.inventory);
+    if (touched) await sweep(place.folder, touched);
+    return touched;
   }
-  return null;
+  return undefined;
 }
 
 /** Removes the oldest spares, past the limit. */

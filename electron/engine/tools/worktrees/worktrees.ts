@@ -7,12 +7,13 @@ import type { Places } from '../../config/places.ts';
 import { type ChangeRecord, type ChangeStore, createChangeStore, type FileEdit } from '../../store/changes.ts';
 import { createOwner } from '../../store/owner.ts';
 import { versionsFolder } from '../changes/edits.ts';
+import type { SessionOptions } from '../contract.ts';
 import type { ToolPorts } from '../tool.ts';
 import { discardWorktrees } from './after-review.ts';
 import { publishBranches } from './branches.ts';
 import { type Capture, captureWorktree } from './capture.ts';
 import { checkOut, releaseCheckout, removeCheckout, removeFiles } from './checkout.ts';
-import { type LaunchSnapshot, saveSnapshot, snapshotNow, snapshotOf } from './launch-snapshot.ts';
+import { type LaunchSnapshot, saveSnapshot, snapshotFor, snapshotOf } from './launch-snapshot.ts';
 import { mayHaveHistory } from './own-repository.ts';
 import { limit, placeOf, withLock, type WorktreePlace } from './place.ts';
 import { restoreWork } from './restore.ts';
@@ -34,6 +35,8 @@ export interface Worktree {
   checkout: string;
   /** The commit of the files that it started with. */
   commit: string;
+  /** The project had those files at this time, by the system's clock. */
+  takenAt: number;
   /** What the worktree's git reads from outside it. */
   launchObjects: string;
   /** Says that the agent means to save this file, so that it is applied even if git ignores it. */
@@ -44,11 +47,13 @@ export interface Worktree {
 const worktreeChanges = (store: ChangeStore, { runId, agentId }: { runId: string; agentId: number }) =>
   store.ofAgent(runId, agentId).filter(({ place }) => place === 'worktree');
 
+type Opening = Pick<SessionOptions, 'startsOver' | 'calledAt'>;
+
 /** With `startsOver`, the agent remembers no earlier attempt, so it gets none of that attempt's edits either. */
-export async function openWorktree(ports: ToolPorts, requester: Requester, startsOver = false): Promise<Worktree> {
+export async function openWorktree(ports: ToolPorts, requester: Requester, opening: Opening): Promise<Worktree> {
   const uncount = countAsOpen(ports.places.home);
   try {
-    const worktree = await prepareWorktree(ports, requester, startsOver);
+    const worktree = await prepareWorktree(ports, requester, opening);
     const close = async (ending: Ending) => {
       await worktree.close(ending).finally(uncount);
       await trimSpares(ports.places.home, path.dirname(worktree.folder));
@@ -60,7 +65,7 @@ export async function openWorktree(ports: ToolPorts, requester: Requester, start
   }
 }
 
-async function prepareWorktree(ports: ToolPorts, requester: Requester, startsOver: boolean): Promise<Worktree> {
+async function prepareWorktree(ports: ToolPorts, requester: Requester, opening: Opening): Promise<Worktree> {
   const { runId, agentId, label } = requester;
   if (runId === undefined || agentId === undefined) throw new Problem('no-run', 'Only a run’s agent can be isolated.');
   const store = createChangeStore(ports.db);
@@ -69,9 +74,9 @@ async function prepareWorktree(ports: ToolPorts, requester: Requester, startsOve
     { runId, agentId },
   ];
   const place = placeOf(ports.places, agent);
-  if (startsOver) await setAside(own, agent);
+  if (opening.startsOver) await setAside(own, agent);
   const isUnderWay = store.current(runId, agentId, 'worktree') !== undefined;
-  const launch = (isUnderWay ? await snapshotOf(place) : null) ?? (await snapshotNow(ports, runId));
+  const launch = (isUnderWay ? await snapshotOf(place) : null) ?? (await snapshotFor(ports, runId, opening.calledAt));
   const owner = createOwner(ports.places.home);
   const change = await withLock(place.folder, async () => {
     const pending = store.current(runId, agentId, 'worktree');
@@ -91,6 +96,7 @@ async function prepareWorktree(ports: ToolPorts, requester: Requester, startsOve
     workspace: path.resolve(place.folder, launch.prefix),
     checkout: launch.checkout,
     commit: launch.commit,
+    takenAt: launch.takenAt,
     launchObjects: path.join(place.run, 'objects'),
     noteWrite: (file) =>
       fs.appendFileSync(place.written, `${path.relative(place.folder, file).replaceAll(path.sep, '/')}\0`),
@@ -157,7 +163,7 @@ export async function leaveWorktree({ store, places }: Ports, change: ChangeReco
     if (found.unrecorded.length > 0 || ending === 'unfinished' || !isSafe) return;
     // Such files, like a report in an ignored folder, can't be committed, so they stay on disk until they are reviewed.
     if (found.hasEditsOutsideGit) return;
-    await releaseCheckout(launch, place, hasHistory && found.edits.length > 0);
+    await releaseCheckout(launch, place, { touched: found.touched, keepsGit: hasHistory && found.edits.length > 0 });
     if (found.edits.length > 0) return;
     await removeCheckout(place);
     store.remove(change.id);
