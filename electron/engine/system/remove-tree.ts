@@ -7,7 +7,8 @@ const FILES_AT_ONCE = 200;
 /** Never follows a link. `fs.rm` starts on every file at once, which blocks for over a second on a large checkout. */
 export async function removeTree(target: string | Buffer): Promise<void> {
   const stat = await unlessMissing(fs.lstat(target));
-  if (stat?.isDirectory()) {
+  if (!stat) return;
+  if (stat.isDirectory()) {
     // Some tools, Go among them, make their folders read-only.
     if ((stat.mode & 0o700) !== 0o700) await fs.chmod(target, 0o700);
     // Names are kept as bytes, since not every one is UTF-8.
@@ -19,5 +20,8 @@ export async function removeTree(target: string | Buffer): Promise<void> {
     }
     for (const entry of entries) if (!entry.isFile()) await removeTree(inside(entry.name));
   }
-  await fs.rm(target, { recursive: true, force: true, maxRetries: 3 });
+  // `fs.rm` would look at it all again, so it is kept for what is busy or has been filled meanwhile.
+  await (stat.isDirectory() ? fs.rmdir : fs.unlink)(target).catch(() =>
+    fs.rm(target, { recursive: true, force: true, maxRetries: 3 }),
+  );
 }

@@ -12,4 +12,3 @@ export function settledStamp(stat: fs.Stats | undefined): string | undefined {
   // Files get their times from the system, whichever clock the engine was given.
   return systemClock.now() - stat.ctimeMs > tickMs ? stampOf(stat) : undefined;
 }
-

@@ -5,7 +5,6 @@ import type { Env } from '../../config/places.ts';
 import { ifKilled } from '../../system/if-killed.ts';
 import { createLocks } from '../../system/locks.ts';
 import { sandboxKind } from '../../system/platform/traits.ts';
-import { ripgrepPath } from '../search/ripgrep.ts';
 import { type Command, type CommandResult, runCommand } from '../shell/command.ts';
 import { createThread, type InThread, inThread } from '../thread.ts';
 import { acquirePlaceholders } from './placeholders.ts';
@@ -71,7 +70,7 @@ async function startRuntime(env: Env): Promise<Started> {
   const stop = () => thread.inThread('stopSandbox', undefined).finally(revoke).finally(thread.release);
   const sandbox = { inThread: thread.inThread, stop };
   const trial = async () => {
-    const { pids, sockets } = await thread.inThread('startSandbox', { env: { ...env }, ripgrep: await ripgrepPath() });
+    const { pids, sockets } = await thread.inThread('startSandbox', { env: { ...env } });
     revoke = ifKilled({ pids, temporary: sockets });
     const { signal } = new AbortController();
     const command = { script: 'true', cwd: '/', env: { PATH: env.PATH ?? '' }, timeoutMs: PROBE_TIMEOUT_MS, signal };

@@ -26,7 +26,7 @@ const withLock = createLocks();
 export const sandboxJobs = { startSandbox, proxyPort, wrapCommand, endCommand, stopSandbox };
 
 /** Gives the processes and sockets that the runtime keeps until it is stopped. */
-async function startSandbox({ env, ripgrep }: { env: Env; ripgrep: string }) {
+async function startSandbox({ env }: { env: Env }) {
   // The runtime finds its programs and the user's proxy here.
   process.env = { ...env };
   // It would fill the folder that Fanout was started in with placeholders. The rules name what is to be protected.
@@ -44,7 +44,8 @@ async function startSandbox({ env, ripgrep }: { env: Env; ripgrep: string }) {
   const starting = runtime.initialize({
     filesystem: { allowWrite: [], denyWrite: [], denyRead: [] },
     network: { allowedDomains: [], deniedDomains: [] },
-    ripgrep: { command: ripgrep },
+    // Before each command the runtime would search its own folder for paths to protect. The rules already name them.
+    ripgrep: { command: '/bin/sh', args: ['-c', ':'] },
     mandatoryDenySearchDepth: 1,
     bwrapPath: findProgram('bwrap', env),
     socatPath: findProgram('socat', env),

@@ -4,7 +4,6 @@ import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createTempProject } from '../../../../test/support/temp-project.ts';
 import { shimFolders } from '../../system/platform/seatbelt.ts';
-import { ripgrepPath } from '../search/ripgrep.ts';
 import { sandboxJobs } from './runtime.ts';
 
 const LOCALHOST = '(allow network-outbound (remote ip "localhost:*"))';
@@ -21,9 +20,8 @@ describe.skipIf(process.platform === 'win32')('the Seatbelt profile', () => {
   };
 
   beforeAll(async () => {
-    const ripgrep = await ripgrepPath();
     Object.defineProperty(process, 'platform', { value: 'darwin' });
-    await sandboxJobs.startSandbox({ env, ripgrep });
+    await sandboxJobs.startSandbox({ env });
   });
   afterAll(async () => {
     await sandboxJobs.stopSandbox();

@@ -82,7 +82,11 @@ function markFresh(index: string): void {
 }
 
 /** Gives up a checkout whose work has been saved. With `keepsGit`, the agent's commits are kept for its return. */
-export async function releaseCheckout(launch: LaunchSnapshot, place: WorktreePlace, { touched, keepsGit }: { touched: Touched | undefined; keepsGit: boolean }): Promise<void> {
+export async function releaseCheckout(
+  launch: LaunchSnapshot,
+  place: WorktreePlace,
+  { touched, keepsGit }: { touched: Touched | undefined; keepsGit: boolean },
+): Promise<void> {
   const dotGit = path.join(place.folder, '.git');
   await removeAll([place.keptGit]);
   fs.renameSync(place.index, place.draft);

@@ -9,6 +9,7 @@ import { removeTree } from '../../system/remove-tree.ts';
 import { isGarbled } from '../git/git.ts';
 
 const FILES_A_TURN = 2000;
+const MAX_REMEMBERED = 8;
 const MAY_BE_MISSING = { throwIfNoEntry: false };
 
 const Folder = z.object({
@@ -26,6 +27,7 @@ type Folder = z.infer<typeof Folder>;
 
 /** A checkout as git wrote it. Each folder comes before those that it holds. */
 const Inventory = z.object({ commit: z.string(), folders: z.array(Folder) });
+type Inventory = z.infer<typeof Inventory>;
 
 /** How a checkout differs from its inventory. Paths start from its top, and have forward slashes. */
 export interface Touched {
@@ -41,13 +43,24 @@ export interface Touched {
   modes: Map<string, number>;
 }
 
+/** By the inode and time of each one's file, which stay the same as it passes from agent to agent. */
+const remembered = new Map<string, Inventory>();
+const keyOf = ({ ino, mtimeMs, size }: fs.Stats) => `${ino} ${mtimeMs} ${size}`;
+
+function remember(stat: fs.Stats, inventory: Inventory): void {
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+  remembered.set(keyOf(stat), inventory);
+}
+
 /** `undefined` if there is none, or it is in an earlier version's form. */
 function readInventory(file: string) {
   const stat = fs.statSync(file, MAY_BE_MISSING);
-  const inventory = stat && Inventory.safeParse(JSON.parse(fs.readFileSync(file, 'utf8'))).data;
+  if (!stat) return undefined;
+  const inventory = remembered.get(keyOf(stat)) ?? Inventory.safeParse(JSON.parse(fs.readFileSync(file, 'utf8'))).data;
+  if (inventory) remember(stat, inventory);
   // What changed in the same tick as the inventory was written could change again and keep its time.
   const isAsListed = (now: fs.Stats | undefined, was: number | undefined) =>
-    now !== undefined && now.ctimeMs === was && was < (stat?.mtimeMs ?? 0);
+    now !== undefined && now.ctimeMs === was && was < stat.mtimeMs;
   return inventory && { ...inventory, isAsListed };
 }
 
@@ -73,6 +86,7 @@ export async function takeInventory(top: string, file: string, commit: string): 
     for (const each of folder.subfolders) names.push(`${name}${each}/`);
   }
   fs.writeFileSync(file, JSON.stringify({ commit, folders }));
+  remember(fs.statSync(file), { commit, folders });
 }
 
 /** Gives nothing if a name is not UTF-8. It could not be found again, so such a checkout has no inventory. */

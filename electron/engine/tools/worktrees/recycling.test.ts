@@ -28,6 +28,9 @@ test.each([
   ['modes', 'chmod 600 a; chmod +x b; chmod 700 . two; chmod 500 one'],
   ['moved folders', 'mv one was; mv two one; mv was two; mv three one/three'],
   ['a link in a folder’s place', 'rm -r one; ln -s two one; rm a; mkdir a; ln b a/b'],
+  ['a folder made again', 'rm -r one; mkdir one; echo 1 > one/f; mkdir out; echo x > two/x.log'],
+  ['a write through a hard link', 'mkdir out; ln one/f out/f; echo more >> out/f; rm -r out'],
+  ['more files than git is asked about', 'seq 60 | xargs touch; echo z > a'],
   ['git', 'echo z > a; git commit -qam Z; echo y > b; git stash -q; git config a.b c; touch .git/hooks/pre-commit'],
 ])('the next agent finds nothing of the last one’s: %s', async (_, command) => {
   const fixture = project();
@@ -37,6 +40,34 @@ test.each([
   expect(await work(fixture, 3, SURVEY)).toBe(fresh);
   expect(spares(fixture)).toHaveLength(1);
   expect((await fixture.changes.list(RUN)).filter(({ agentId }) => agentId !== 2)).toEqual([]);
+});
+
+test('each agent in a recycled checkout is credited with its own changes, whatever they are called', async () => {
+  const fixture = project();
+  await work(fixture, 1, 'echo z > a; rm two/f; touch "one/*" ":!b"');
+  await work(fixture, 2, 'echo y > a; chmod 600 b; mkdir -p one/out new; touch one/out/x new/x');
+  await work(fixture, 3, 'mv three four; ln -s four three');
+  const changes = await fixture.changes.list(RUN);
+  expect(changes.map((change) => change.files.map(({ path }) => path).join(' '))).toEqual([
+    ':!b a one/* two/f',
+    'a new/x',
+    'one/out/x',
+    'four/f three three/f',
+  ]);
+});
+
+test('an agent that waited for a slot has what was applied or written meanwhile', async () => {
+  const fixture = project();
+  const calledAt = performance.now();
+  const listing = async (id) =>
+    (await fixture.agent(id, { isolation: 'worktree', calledAt })).ok('Bash', { command: 'ls one' });
+  await work(fixture, 1, 'touch one/applied');
+  const writer = await fixture.agent(2);
+  expect(await listing(3)).toBe('f');
+  await fixture.changes.applyReady(RUN);
+  expect(await listing(4)).toBe('applied\nf');
+  await writer.ok('Write', { file_path: 'one/written', content: '' });
+  expect(await listing(5)).toBe('applied\nf\nwritten');
 });
 
 test('a recycled checkout follows the project’s files and attributes', async () => {

@@ -36,7 +36,11 @@ export function countAsOpen(home: string): () => void {
 }
 
 /** Cleans a checkout and makes it a spare. Its index must have been renamed to `draft`. Throws if it can't be cleaned. */
-export async function giveSpare(launch: LaunchSnapshot, { run, folder, draft, inventory }: WorktreePlace, touched: Touched) {
+export async function giveSpare(
+  launch: LaunchSnapshot,
+  { run, folder, draft, inventory }: WorktreePlace,
+  touched: Touched,
+) {
   await sweep(folder, touched);
   const spare = path.join(sparesFolder(run), keyOf(launch) + runMark(run) + randomUUID());
   // Put together beside the worktree, so that no other process finds half a spare.
