@@ -56,7 +56,7 @@ export async function captureWorktree(
 /** Returns the names of the files that it compared. */
 async function captureInGit(capturing: Capturing): Promise<Set<string>> {
   const { place, versions, scratch, found } = capturing;
-  const listed = await listChanged(scratch, found.touched);
+  const listed = [...(await listChanged(scratch, found.touched)), ...behindLinks(capturing).map((name) => `C ${name}`)];
   const tracked = listed.filter((entry) => !entry.startsWith('?')).map((entry) => entry.slice(2));
   const readable = tracked.filter((name) => !isGarbled(path.join(place.folder, name)));
   const originals = `${place.folder}.before-${randomUUID()}`;
@@ -94,6 +94,14 @@ async function listChanged(scratch: GitOptions, touched: Touched | undefined): P
   const kinds = touched?.files.length === 0 ? ['--others'] : ['--others', '--modified'];
   return splitAtNul(await git(['ls-files', '-z', '-t', ...kinds, '--exclude-standard', '--', ...paths], scratch));
 }
+
+/** Where a link has taken a folder's place, git looks through it, and so misses that the folder's files have gone. */
+function behindLinks({ place, found: { touched } }: Capturing): string[] {
+  if (!touched?.lostFolders.length) return [];
+  return touched.files.filter((name) => isBehindLink(path.join(place.folder, name)));
+}
+
+const isBehindLink = (file: string) => realPath(path.dirname(file)) !== path.dirname(file);
 
 /** The files in ignored paths. Git walks the whole tree for these, so it is asked only if a new file is unaccounted for. */
 async function ignoredFiles({ launch, place, scratch, found }: Capturing, done: Set<string>): Promise<string[]> {
@@ -157,7 +165,7 @@ async function withNestedFiles(capturing: Capturing, names: string[]): Promise<s
 /** A path counts as deleted if it is now a folder, or if one of its parents is now a symlink. */
 async function fileIn(tree: string, name: string): Promise<FileState> {
   const file = path.join(tree, name);
-  if (realPath(path.dirname(file)) !== path.dirname(file)) return null;
+  if (isBehindLink(file)) return null;
   const stat = await unlessMissing(fs.promises.lstat(file));
   return stat?.isFile() || stat?.isSymbolicLink() ? readState(file, MAX_RECORDED_BYTES) : null;
 }

@@ -15,7 +15,7 @@ const PYTHON_MARKER = /^(pyvenv\.cfg|conda-meta)$/;
 /** Within a folder of packages, an install changes at least one of these. */
 const CHANGED_BY_INSTALL = ['.', '.modules.yaml', '.pnpm', '.bun', '.yarn-state.yml', 'conda-meta'];
 
-const searchTree = createTreeSearch<string>();
+const searchTree = createTreeSearch<string>((folder, move) => move(folder));
 const withLock = createLocks();
 /** The state in which each folder of packages was last checked. */
 const checked = new Map<string, string>();
