@@ -20,17 +20,7 @@ function entry(term: string, text: string): string {
 
 function section([key, heading]: [string, string]): string {
   const options = Object.entries<Option>(OPTIONS).filter(([, { help }]) => help[0] === key);
-  return [
-    heading,
-    ...options.map(
-      ([
-        name,
-        {
-          help: [, value, text],
-        },
-      ]) => entry(`--${name} ${value}`, text),
-    ),
-  ].join('\n');
+  return [heading, ...options.map(([name, { help }]) => entry(`--${name} ${help[1]}`, help[2]))].join('\n');
 }
 
 export function helpText(): string {

@@ -1,8 +1,12 @@
 import { SEVERITIES } from '../../../shared/findings.ts';
+import { KNOWN_SERVERS } from '../../../shared/known-servers.ts';
 import { PermissionMode } from '../../../shared/protocol/approval.ts';
 import { Effort } from '../../../shared/protocol/model.ts';
+import { PROVIDER_KINDS, PROVIDERS } from '../../../shared/providers.ts';
 import type { Settings } from '../library/options.ts';
 import { dollars, oneOf, rule, someName, wholeNumber } from './option-values.ts';
+
+const MODEL_PROVIDERS = PROVIDER_KINDS.filter((kind) => !PROVIDERS[kind].isOutsideAgent);
 
 /** The headings of the help, in order. */
 export const SECTIONS = {
@@ -212,8 +216,7 @@ export const OPTIONS = {
     help: [
       'account',
       'NAME',
-      'anthropic, bedrock, vertex, foundry, openai, openai-compatible,\n' +
-        'ollama, lm-studio, llama-cpp, openrouter, or acp with -- PROGRAM ARGUMENTS',
+      `${MODEL_PROVIDERS.join(', ')},\n${Object.keys(KNOWN_SERVERS).join(', ')}, or acp with -- PROGRAM ARGUMENTS`,
     ],
   },
   'key-stdin': { ...toggle, for: ['account'], help: ['account', '', 'Read its key from standard input'] },
