@@ -68,7 +68,7 @@ export async function playScript(source: string, options: PlayOptions = {}) {
 
 function deliveryFor(request: ScriptRequest, { answer = ({ prompt }) => `<${prompt}>`, step }: PlayOptions): Delivery {
   const { id } = request;
-  if (request.kind === 'timer') return { id };
+  if (request.kind !== 'agent' && request.kind !== 'step') return { id };
   let value: unknown;
   try {
     if (request.kind === 'step') return { id, json: JSON.stringify(step?.(request.input) ?? null) };
