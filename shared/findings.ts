@@ -1,3 +1,4 @@
+import { isRecord } from './json.ts';
 import { literal } from './result-markdown.ts';
 
 /** The worst first. */
@@ -14,17 +15,14 @@ export interface Finding {
   fields: Record<string, unknown>;
 }
 
-const isFields = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** A failed agent leaves a `null` in the list, and a list of agents' lists is easily left unflattened. */
 function itemsOf(result: unknown): unknown[] | null {
-  if (!isFields(result) || !Array.isArray(result.findings)) return null;
+  if (!isRecord(result) || !Array.isArray(result.findings)) return null;
   return result.findings.flat().filter((item) => item !== null);
 }
 
 function toFinding(item: unknown): Finding {
-  const { file, line, severity, message, ...fields } = isFields(item) ? item : { message: item };
+  const { file, line, severity, message, ...fields } = isRecord(item) ? item : { message: item };
   const word = typeof severity === 'string' ? severity.trim().toLowerCase() : '';
   const known = SEVERITIES.find((each) => each === word);
   const number = typeof line === 'string' ? Number.parseInt(line) : line;
@@ -44,8 +42,8 @@ export const findingsOf = (result: unknown): Finding[] | null => itemsOf(result)
 /** Parts a result into the findings for a table and the rest. A list of another shape stays in the rest, as data. */
 export function splitFindings(result: unknown): { findings: Finding[]; rest: unknown } {
   const items = itemsOf(result) ?? [];
-  const fits = (item: unknown) => isFields(item) && typeof item.message === 'string' && 'severity' in item;
-  if (!isFields(result) || items.length === 0 || !items.every(fits)) return { findings: [], rest: result };
+  const fits = (item: unknown) => isRecord(item) && typeof item.message === 'string' && 'severity' in item;
+  if (!isRecord(result) || items.length === 0 || !items.every(fits)) return { findings: [], rest: result };
   const { findings: _findings, ...rest } = result;
   return { findings: items.map(toFinding), rest: Object.keys(rest).length > 0 ? rest : undefined };
 }

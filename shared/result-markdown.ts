@@ -1,3 +1,5 @@
+import { isRecord } from './json.ts';
+
 /** Deeper data reads better as JSON than as headings. */
 const MAX_DEPTH = 4;
 const MAX_COLUMNS = 4;
@@ -26,10 +28,6 @@ function literalBlock(text: string): string {
   return paragraphs.map((paragraph) => paragraph.split('\n').map(literal).join('  \n')).join('\n\n');
 }
 
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The value in one short line, or `null` if it needs a block. */
 function inline(value: unknown, maxLength = MAX_INLINE_LENGTH): string | null {
   if (value === null || value === undefined) return 'none';
@@ -50,7 +48,7 @@ function heading(depth: number, text: string): string {
 }
 
 function table(items: unknown[]): string | null {
-  if (!items.every(isFields)) return null;
+  if (!items.every(isRecord)) return null;
   const keys = [...new Set(items.flatMap((item) => Object.keys(item)))];
   if (keys.length === 0 || keys.length > MAX_COLUMNS) return null;
   const rows = items.map((item) =>
@@ -61,7 +59,7 @@ function table(items: unknown[]): string | null {
 }
 
 function listItem(item: unknown, index: number, depth: number): string {
-  if (isFields(item)) {
+  if (isRecord(item)) {
     const key = TITLE_KEYS.find((name) => typeof item[name] === 'string' && inline(item[name]));
     if (key) {
       const { [key]: title, ...rest } = item;
@@ -95,13 +93,13 @@ function block(value: unknown, depth: number): string {
   if (line !== null) return line;
   // No line of JSON text starts with a backtick, so nothing in it can close the fence.
   if (depth >= MAX_DEPTH) return `\`\`\`json\n${JSON.stringify(value, null, 2)}\n\`\`\``;
-  return isFields(value) ? fields(value, depth) : list(Array.isArray(value) ? value : [], depth);
+  return isRecord(value) ? fields(value, depth) : list(Array.isArray(value) ? value : [], depth);
 }
 
 /** A script's return value as a report. Text, or a `report` field, is Markdown already; data becomes lists and tables. */
 export function resultMarkdown(result: unknown): string {
   if (result === null || result === undefined || result === '') return 'The script returned nothing.';
-  if (!isFields(result) || typeof result.report !== 'string') return block(result, 0);
+  if (!isRecord(result) || typeof result.report !== 'string') return block(result, 0);
   const { report, ...data } = result;
   return Object.keys(data).length === 0 ? report : `${report}\n\n## Data\n\n${fields(data, 0)}`;
 }

@@ -1,7 +1,7 @@
 import type { AgentState } from '../../../shared/protocol/agent.ts';
 import { firstLine } from '../../../shared/format.ts';
 import { isRule } from '../config/settings/rule-text.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 import type { Entry } from '../store/transcripts-shape.ts';
 import type { TranscriptStore } from '../store/transcripts.ts';
 import { ANSWER_TOOL } from './answer.ts';

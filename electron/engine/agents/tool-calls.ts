@@ -1,5 +1,5 @@
 import { BROKEN_INPUT } from '../models/contract.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 import type { Sighting } from '../store/transcripts-shape.ts';
 import type { ToolResult } from '../tools/contract.ts';
 import type { ToolCallState, ToolCall, Transcript } from './transcript.ts';

@@ -1,5 +1,5 @@
 import type { Block, Message } from '../models/contract.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 import type { Entry, Preamble } from '../store/transcripts-shape.ts';
 import type { StoredTranscript, TranscriptStore } from '../store/transcripts.ts';
 import type { Media } from '../../../shared/protocol/media.ts';

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { tryJson } from '../../../shared/json.ts';
 import { NO_USAGE } from '../../../shared/usage.ts';
 import { recordOf } from '../agents/compaction.ts';
 import { askOutside } from '../agents/outside/outside-agent.ts';
@@ -54,10 +55,6 @@ function launchInput(body: string): unknown {
   if (!/^\s*\{\s*"(name|scriptPath|resumeFromRunId|args)"/.test(body)) {
     return /^export const meta\b/m.test(body) ? { script: body } : undefined;
   }
-  try {
-    return JSON.parse(body);
-  } catch {
-    // The tool refuses it, and so the agent learns what was wrong.
-    return body;
-  }
+  // The tool refuses broken JSON, and so the agent learns what was wrong.
+  return tryJson(body) ?? body;
 }

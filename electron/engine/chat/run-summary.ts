@@ -4,7 +4,7 @@ import type { RunReport, RunRow } from '../../../shared/protocol/run.ts';
 import { groupFailures, pendingText, runStatusText, shortfalls } from '../../../shared/run-text.ts';
 import { totalTokens } from '../../../shared/usage.ts';
 import type { Runs } from '../runs/contract.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 import { reuseLines } from '../../../shared/reuse-text.ts';
 
 const MAX_RESULT_CHARS = 8000;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../shared/problem.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 import { hasCode } from '../system/file-errors.ts';
 import { isFolder } from '../system/paths.ts';
 import { replaceFile } from '../system/platform/replace-file.ts';

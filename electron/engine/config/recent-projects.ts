@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isTextList } from '../script/json.ts';
+import { isTextList } from '../../../shared/json.ts';
 import { readJsonObject, writeJson } from './files.ts';
 import type { Places } from './places.ts';
 import { isFolder } from '../system/paths.ts';

@@ -10,7 +10,7 @@ import { awaitingTrustIn, type SetupFiles } from './project-files.ts';
 import { type ConfigContext, type Layer, noFindings, readLayers } from './settings/layers.ts';
 import { SETTINGS } from './settings/setting-table.ts';
 import type { CommandHook, Settings } from './settings/settings-shape.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 
 /** The keys of Claude Code's settings files that are read apart from those in the table. */
 const OTHER_KEYS = `$schema env hooks enabledPlugins allowedMcpServers deniedMcpServers allowManagedHooksOnly

@@ -8,7 +8,7 @@ import type { Settings } from '../config/settings/settings-shape.ts';
 import type { ResolvedModel, ToolSpec } from '../models/contract.ts';
 import type { Models } from '../models/models.ts';
 import type { Permissions, Scope, ToolUse } from '../permissions/contract.ts';
-import { isRecord } from '../script/json.ts';
+import { isRecord } from '../../../shared/json.ts';
 import { unquoteFields } from '../script/schema/unquote-fields.ts';
 import type { Db } from '../store/database.ts';
 import { resolvePath } from '../system/paths.ts';

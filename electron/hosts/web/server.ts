@@ -2,6 +2,7 @@ import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import { WebSocketServer, type WebSocket } from 'ws';
+import { tryJson } from '../../../shared/json.ts';
 import { messageOf, Problem } from '../../../shared/problem.ts';
 import type { Client } from '../../engine/app/door.ts';
 import { readPageFile } from './page-files.ts';
@@ -88,13 +89,9 @@ function connect(client: Client, socket: WebSocket): void {
     else socket.send(JSON.stringify(message));
   });
   socket.on('message', (data: Buffer) => {
-    let message: unknown;
-    try {
-      message = JSON.parse(data.toString());
-    } catch {
-      return socket.close(NOT_JSON, 'A message must be JSON.');
-    }
-    connection.receive(message);
+    const message = tryJson(data.toString());
+    if (message === undefined) socket.close(NOT_JSON, 'A message must be JSON.');
+    else connection.receive(message);
   });
   socket.on('error', () => socket.terminate());
   socket.on('close', () => connection.close());

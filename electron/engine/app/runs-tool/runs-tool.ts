@@ -7,7 +7,7 @@ import { runReportText } from '../../chat/run-summary.ts';
 import { matchesTool, parseRule } from '../../permissions/rules/rule.ts';
 import type { ToolResult } from '../../tools/contract.ts';
 import { parseInput, refuseUnknownFields, specOf, unquoteInput } from '../../tools/tool.ts';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import type { Session } from '../session.ts';
 import { LaunchDenial } from './approval.ts';
 import { answers, changes, list, result, transcript } from './reading.ts';

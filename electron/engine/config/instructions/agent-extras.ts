@@ -1,4 +1,4 @@
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import type { Env } from '../places.ts';
 import { parseHooks } from '../settings/hooks.ts';
 import { noFindings } from '../settings/layers.ts';

@@ -1,5 +1,5 @@
 import { parseDocument } from 'yaml';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import { splitToolList } from '../../script/tool-list.ts';
 
 const FRONTMATTER = /^\s*---[ \t]*\n((?:[^\n]*\n)*?)[ \t]*---[ \t]*(?:\n|$)/;

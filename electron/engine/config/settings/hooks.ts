@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { faultsText, PLAIN_WORDS } from '../../../../shared/checked.ts';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import type { Sources } from './contributions.ts';
 import type { Findings, Rank } from './layers.ts';
 import { ruleFault } from './rule-text.ts';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import { entriesOf, foldersUpToRepository, readJsonObject } from '../files.ts';
 import type { Env, Places } from '../places.ts';
 import type { Flags, Settings } from './settings-shape.ts';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../../../../shared/problem.ts';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import type { Sources } from './contributions.ts';
 import { foldersUpToRepository, readJsonObject } from '../files.ts';
 import { type ConfigContext, type Findings, valueAt } from './layers.ts';

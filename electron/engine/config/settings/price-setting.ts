@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isTextList } from '../../script/json.ts';
+import { isTextList } from '../../../../shared/json.ts';
 import type { SettingType } from './setting-types.ts';
 import type { Settings } from './settings-shape.ts';
 

@@ -1,6 +1,6 @@
 import { Problem } from '../../../../shared/problem.ts';
 import { type SettingRow, SettingValue } from '../../../../shared/protocol/setting.ts';
-import { isRecord, isTextList } from '../../script/json.ts';
+import { isRecord, isTextList } from '../../../../shared/json.ts';
 import { type Contribution, isRuleList } from './contributions.ts';
 import { readJsonObject, writeJson } from '../files.ts';
 import { ownSettingsFile, RANKS } from './layers.ts';

@@ -1,5 +1,5 @@
 import type { SettingRow } from '../../../../shared/protocol/setting.ts';
-import { isTextList } from '../../script/json.ts';
+import { isTextList } from '../../../../shared/json.ts';
 
 export interface SettingType<T> {
   kind: SettingRow['kind'];

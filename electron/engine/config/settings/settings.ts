@@ -1,5 +1,5 @@
 import { Effort } from '../../../../shared/protocol/model.ts';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import { resolvePath } from '../../system/paths.ts';
 import {
   type Contribution,

@@ -1,4 +1,4 @@
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import type { Sources } from './contributions.ts';
 
 /** Variables that hold a model's key, or choose where its requests go. */

@@ -1,3 +1,4 @@
+import { isRecord, tryJson } from '../../../../shared/json.ts';
 import { type Block, BROKEN_INPUT, type Message, type ModelRequest } from '../contract.ts';
 import { parseText, type ProviderReply } from './provider.ts';
 
@@ -30,16 +31,8 @@ export function finishReply(drafts: DraftBlock[], stop: ProviderReply['stop']): 
 
 /** A call with broken arguments is kept, so that the model can be told. Asked again unchanged, it would repeat its slip. */
 function parseCall({ id, name, json }: DraftCall): Block {
-  return { type: 'tool_use', id, name, input: objectIn(json) ?? { [BROKEN_INPUT]: json.toWellFormed() } };
-}
-
-function objectIn(json: string): object | undefined {
-  try {
-    const input: unknown = JSON.parse(json.trim() || '{}');
-    return typeof input === 'object' && input !== null && !Array.isArray(input) ? input : undefined;
-  } catch {
-    return undefined;
-  }
+  const input = tryJson(json.trim() || '{}');
+  return { type: 'tool_use', id, name, input: isRecord(input) ? input : { [BROKEN_INPUT]: json.toWellFormed() } };
 }
 
 /** For formats that have no flag for a failed tool call. */

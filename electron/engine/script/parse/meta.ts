@@ -1,6 +1,6 @@
 import type { AnyNode, ObjectExpression } from 'acorn';
 import type { WorkflowMeta } from '../../../../shared/protocol/workflow.ts';
-import { isRecord, isTextList } from '../json.ts';
+import { isRecord, isTextList } from '../../../../shared/json.ts';
 import { ScriptFault } from '../script-fault.ts';
 
 /** Reads `export const meta = {…}` without running anything. */

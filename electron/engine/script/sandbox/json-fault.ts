@@ -1,3 +1,5 @@
+import { tryJson } from '../../../../shared/json.ts';
+
 const SPACE = /[ \t\n\r]*/y;
 const TOKEN =
   /[[\]{}():,.]|true|false|null|[A-Za-z_$][\w$]*|-?(?:0|[1-9]\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?|"[ !#-[\]-\uffff]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[ !#-[\]-\uffff]*)*"?/y;
@@ -15,7 +17,7 @@ export function jsonFault(text: string): string | undefined {
     const [token] = TOKEN.exec(text) ?? [];
     if (token === undefined) throw new SyntaxError(strayFault(text.charAt(at)));
     at += token.length;
-    if (token.startsWith('"') && !isJson(token)) throw new SyntaxError(stringFault(text.slice(at, at + 2)));
+    if (token.startsWith('"') && tryJson(token) === undefined) throw new SyntaxError(stringFault(text.slice(at, at + 2)));
     if (/^-?\d+\.(?!\d)/.test(token)) throw new SyntaxError('Invalid digits after decimal point');
     return token;
   }
@@ -59,15 +61,6 @@ export function jsonFault(text: string): string | undefined {
 
 function check(isValid: boolean, fault: string): void {
   if (!isValid) throw new SyntaxError(fault);
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function strayFault(character: string): string {

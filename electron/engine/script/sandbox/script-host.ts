@@ -5,7 +5,7 @@ import { reworded } from './error-wording.ts';
 import { placeIn } from './guest-source.ts';
 import type { HostCall } from './guest/bridge.ts';
 import { jsonFault } from './json-fault.ts';
-import { isRecord } from '../json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import { MAX_MEMORY_BYTES, MAX_RESULT_BYTES, MIB, OUT_OF_MEMORY, TOO_DEEP } from '../limits.ts';
 import { callNative } from './native-methods.ts';
 import { Races } from './races.ts';

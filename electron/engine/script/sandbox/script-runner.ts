@@ -1,7 +1,7 @@
 import { messageOf } from '../../../../shared/problem.ts';
 import { placeIn, READS_LAST_MATCH, SCRIPT_FILE, wrapChild, wrapScript } from './guest-source.ts';
 import { createInterpreter, type Interpreter } from './interpreter.ts';
-import { isRecord } from '../json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 import { OUT_OF_MEMORY, TOO_DEEP } from '../limits.ts';
 import { ScriptHost } from './script-host.ts';
 import type { FromWorker, ToWorker } from './worker-messages.ts';

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../contract.ts';
-import { isRecord, isTextList } from '../json.ts';
+import { isRecord, isTextList } from '../../../../shared/json.ts';
 import { fitsType, listOf, resolveRef } from './schema-check.ts';
 
 /** Past this depth, or this many values, only required fields and items are generated. */

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../contract.ts';
-import { isRecord, isTextList } from '../json.ts';
+import { isRecord, isTextList } from '../../../../shared/json.ts';
 import { MAX_SCHEMA_DEPTH } from '../limits.ts';
 
 export type Warn = (text: string) => void;

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../contract.ts';
-import { isRecord } from '../json.ts';
+import { isRecord, tryJson } from '../../../../shared/json.ts';
 import { fitsType, listOf, resolveRef } from './schema-check.ts';
 
 /** A limit on depth, which also stops a loop of `$ref`s. */
@@ -17,7 +17,7 @@ export function unquoteFields(schema: JsonSchema, answer: unknown): unknown {
     if (typeof value !== 'string' || !isRecord(field)) return value;
     const isTextAskedFor = admits(schema, field, value) && KINDS.some((keyword) => keyword in field);
     if (isTextAskedFor && !/^\s*[[{]/.test(value)) return value;
-    const parsed = jsonIn(value);
+    const parsed = tryJson(value) ?? null;
     return parsed !== null && admits(schema, field, parsed) ? parsed : value;
   };
   return Object.fromEntries(Object.entries(answer).map(([name, value]) => [name, unquote(properties[name], value)]));
@@ -36,12 +36,4 @@ function admits(root: JsonSchema, node: unknown, value: unknown, depth = 0): boo
     fitsType(value, node.type) &&
     listOf(node.allOf).every((part) => admits(root, part, value, depth + 1))
   );
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }

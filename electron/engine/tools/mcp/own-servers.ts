@@ -3,7 +3,7 @@ import type { McpForm } from '../../../../shared/protocol/mcp.ts';
 import { readJsonObject, writeJson } from '../../config/files.ts';
 import type { Places } from '../../config/places.ts';
 import { ownSettingsFile } from '../../config/settings/layers.ts';
-import { isRecord } from '../../script/json.ts';
+import { isRecord } from '../../../../shared/json.ts';
 
 const NAME = /^(?!.*__)[a-z\d][\w-]{0,47}$/i;
 const WORD = /(?:[^\s"']|"[^"]*"|'[^']*')+/g;

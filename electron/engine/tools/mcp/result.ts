@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
+import { tryJson } from '../../../../shared/json.ts';
 import { messageOf, Problem } from '../../../../shared/problem.ts';
 import type { Media } from '../../../../shared/protocol/media.ts';
 import { describePicture, parsePicture } from '../files/read-picture.ts';
@@ -46,9 +47,5 @@ async function textOf(part: CallToolResult['content'][number], media: Media[] | 
 
 /** Servers are asked to repeat their structured result as text, and the model need not pay for it twice. */
 function repeats(text: string, structured: unknown): boolean {
-  try {
-    return isDeepStrictEqual({ result: text }, structured) || isDeepStrictEqual(JSON.parse(text), structured);
-  } catch {
-    return false;
-  }
+  return isDeepStrictEqual({ result: text }, structured) || isDeepStrictEqual(tryJson(text), structured);
 }

@@ -8,7 +8,7 @@ const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
 function mark(text: string, root: string): string {
   if (!text.includes(root)) return text;
   // With a root of /app, neither src/app nor /apple names it. In JSON text, a path may follow an escape such as \n.
-  const pattern = String.raw`(?<=^|[^\w.-]|\\[nrt])${root.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![\w-])`;
+  const pattern = String.raw`(?<=^|[^\w.-]|\\[nrt])${RegExp.escape(root)}(?![\w-])`;
   return text.replace(new RegExp(pattern, 'g'), ROOT_MARK);
 }
 

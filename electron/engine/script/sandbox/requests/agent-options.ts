@@ -1,6 +1,6 @@
 import type { Effort } from '../../../../../shared/protocol/model.ts';
 import type { AgentOptions } from '../../contract.ts';
-import { isRecord, isTextList } from '../../json.ts';
+import { isRecord, isTextList } from '../../../../../shared/json.ts';
 import { MAX_DELAY_MS, MAX_NAME_LENGTH, MAX_STEP_TEXT } from '../../limits.ts';
 import { modelName } from '../../model-name.ts';
 import { usableSchema, type Warn } from '../../schema/schema-check.ts';

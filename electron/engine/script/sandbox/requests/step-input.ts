@@ -1,5 +1,5 @@
 import { formatCount } from '../../../../../shared/format.ts';
-import { isRecord } from '../../json.ts';
+import { isRecord } from '../../../../../shared/json.ts';
 import { MAX_COMMAND_MS, MAX_NAME_LENGTH, MAX_NOTE_LENGTH, MAX_STEP_LIST, MAX_STEP_TEXT } from '../../limits.ts';
 import { displayName } from './agent-options.ts';
 
