@@ -17,7 +17,8 @@ export function jsonFault(text: string): string | undefined {
     const [token] = TOKEN.exec(text) ?? [];
     if (token === undefined) throw new SyntaxError(strayFault(text.charAt(at)));
     at += token.length;
-    if (token.startsWith('"') && tryJson(token) === undefined) throw new SyntaxError(stringFault(text.slice(at, at + 2)));
+    if (token.startsWith('"') && tryJson(token) === undefined)
+      throw new SyntaxError(stringFault(text.slice(at, at + 2)));
     if (/^-?\d+\.(?!\d)/.test(token)) throw new SyntaxError('Invalid digits after decimal point');
     return token;
   }
