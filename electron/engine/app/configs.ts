@@ -20,6 +20,11 @@ export function createConfigs(context: Omit<ConfigContext, 'root' | 'flags'>) {
       return config;
     },
     reload: () => opened.forEach((byFlags) => byFlags.forEach((config) => config.reload())),
-    evict: (root: string) => opened.delete(root),
+    keepOnly(kept: ReadonlySet<ProjectConfig>): void {
+      for (const [root, byFlags] of opened) {
+        for (const [key, config] of byFlags) if (!kept.has(config)) byFlags.delete(key);
+        if (byFlags.size === 0) opened.delete(root);
+      }
+    },
   };
 }

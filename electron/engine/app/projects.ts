@@ -34,30 +34,25 @@ interface ProjectPorts {
 
 /** A folder's permissions, tools and agents, built once for each set of flags that it is used with. */
 export function createProjects(ports: ProjectPorts) {
-  const built = new Map<ProjectConfig, Project>();
-  const usedAt = new Map<string, number>();
+  const built = new Map<ProjectConfig, { project: Project; usedAt: number }>();
 
-  /** Lets go of the projects whose folders `isUnused` picks. Each is built again when it is next needed. */
-  async function evict(isUnused: (root: string, usedAt: number) => boolean): Promise<void> {
-    const unused = [...built.values()].filter(({ root }) => isUnused(root, usedAt.get(root) ?? 0));
-    for (const { root, config } of unused) {
-      built.delete(config);
-      usedAt.delete(root);
-      ports.configs.evict(root);
-    }
-    await Promise.all(unused.map(({ toolbox }) => toolbox.close()));
+  /** Lets go of the projects that are not `inUse`, nor used since `cutoff`. Each is built again when next needed. */
+  async function evict(inUse: ReadonlySet<ProjectConfig>, cutoff: number): Promise<void> {
+    const unused = [...built].filter(([config, { usedAt }]) => usedAt < cutoff && !inUse.has(config));
+    for (const [config] of unused) built.delete(config);
+    ports.configs.keepOnly(inUse.union(built));
+    await Promise.all(unused.map(([, { project }]) => project.toolbox.close()));
   }
 
   return {
     get(root: string, flags: Flags): Project {
       const config = ports.configs.get(root, flags);
-      const project = built.get(config) ?? buildProject(ports, root, config);
-      built.set(config, project);
-      usedAt.set(root, ports.clock.steadyNow());
+      const project = built.get(config)?.project ?? buildProject(ports, root, config);
+      built.set(config, { project, usedAt: ports.clock.steadyNow() });
       return project;
     },
     evict,
-    close: () => evict(() => true),
+    close: () => evict(new Set(), Infinity),
   };
 }
 

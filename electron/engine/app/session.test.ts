@@ -81,3 +81,23 @@ test('an idle conversation and a project that was left are freed, and come back 
   await client.call('conversation.wait', { conversationId });
   expect((await client.call('conversation.open', { conversationId })).items.at(-1).content.kind).toBe('assistant');
 });
+
+test("what was built for one call's flags is freed while its folder stays open, unless a run still uses it", async () => {
+  const { world, time, open } = await openTwoProjects();
+  const answer = Promise.withResolvers();
+  world.model.reply = () => answer.promise;
+  const client = open(world.project);
+  const { projects } = client.session.services;
+  const [idleFlags, busyFlags] = [{ allow: ['Edit'] }, { allow: ['Bash'] }];
+  const caller = open(world.project, { flags: busyFlags });
+  const { runId } = await caller.start(WRITE);
+  await caller.close();
+  const [idle, busy] = [idleFlags, busyFlags].map((flags) => projects.get(world.project, flags));
+
+  time.skippedMs = 31 * 60_000;
+  await client.snapshot();
+  expect(projects.get(world.project, idleFlags).config).not.toBe(idle.config);
+  expect(projects.get(world.project, busyFlags)).toBe(busy);
+  answer.resolve({ text: 'done' });
+  expect(await client.call('run.wait', { runId })).toMatchObject({ status: 'completed' });
+});
