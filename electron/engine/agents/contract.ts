@@ -2,7 +2,7 @@ import type { AgentState } from '../../../shared/protocol/agent.ts';
 import type { Effort, Pause } from '../../../shared/protocol/model.ts';
 import type { ResolvedModel } from '../models/contract.ts';
 import type { JsonSchema } from '../script/contract.ts';
-import type { SessionOptions } from '../tools/contract.ts';
+import type { ToolSessionOptions } from '../tools/contract.ts';
 
 /** What an agent is to do. It is plain data: whatever can change while the agent runs is in `AgentHooks`. */
 export interface AgentJob {
@@ -24,7 +24,7 @@ export interface AgentJob {
   /** Its agent type set `maxTurns`. */
   hasOwnTurnLimit?: boolean;
   stallMs: number;
-  session: Pick<SessionOptions, 'tools' | 'disallowedTools' | 'isolation' | 'calledAt'>;
+  session: Pick<ToolSessionOptions, 'tools' | 'disallowedTools' | 'isolation' | 'calledAt'>;
   /** Attempts already given up, oldest first. The sixth ends the agent. */
   lostAttempts: AttemptLoss[];
 }
@@ -41,7 +41,7 @@ export interface AgentHooks {
   /** Its notes that are newer than the one with this id. The agent must take them all in before it answers. */
   notesAfter(id: number): Note[];
   /** What the agent may do at this moment, and who pays for it. */
-  scope: SessionOptions['scope'];
+  scope: ToolSessionOptions['scope'];
   /** Ends the agent at once, keeping its committed turns. */
   signal: AbortSignal;
   /** Ends the agent at its next turn. */

@@ -4,11 +4,11 @@ import type { Settings } from '../config/settings/settings-shape.ts';
 import type { Models } from '../models/models.ts';
 import type { Db } from '../store/database.ts';
 import { createGrantStore, type GrantStore } from '../store/grants.ts';
-import type { Approvals, Reply } from './approvals/approvals.ts';
+import type { Approvals, ApprovalOutcome } from './approvals/approvals.ts';
 import { passesReview } from './approvals/auto-review.ts';
 import { childEnv } from './secrets/child-env.ts';
 import type { CheckContext, Permissions, Scope, ToolUse, PermissionResult } from './contract.ts';
-import { type Call, decide, type Decision } from './rules/decide.ts';
+import { type JudgedCall, decide, type Decision } from './rules/decide.ts';
 import { scanNeeds } from './rules/folder-scan.ts';
 import { type HookOutcome, runHooks } from './hooks/hooks.ts';
 import { createForesight } from './foresight.ts';
@@ -114,7 +114,7 @@ async function examine(
   use: Pick<ToolUse, 'tool' | 'sandbox'>,
   hook: HookOutcome,
   policy: Policy,
-): Promise<Call> {
+): Promise<JudgedCall> {
   const needs = await toolNeeds(use.tool, hook.input, policy.scope.workspace, places.userHome);
   return {
     tool: use.tool,
@@ -132,9 +132,9 @@ async function askUser(
     call,
     decision,
     scope,
-  }: { use: ToolUse; call: Call; decision: Extract<Decision, { kind: 'ask' }>; scope: Scope },
+  }: { use: ToolUse; call: JudgedCall; decision: Extract<Decision, { kind: 'ask' }>; scope: Scope },
   { signal, onAsk }: CheckContext,
-): Promise<Reply> {
+): Promise<ApprovalOutcome> {
   const detail = await use.describe(call.input);
   const isSettled = () => {
     const policy = policyFor(scope);

@@ -55,7 +55,7 @@ export interface ToolSession {
   close(finished: boolean, succeeded?: boolean): Promise<void>;
 }
 
-export interface SessionOptions {
+export interface ToolSessionOptions {
   scope: Omit<Scope, 'workspace'>;
   /** For side requests such as web search. */
   model: ResolvedModel;
@@ -77,7 +77,7 @@ export interface SessionOptions {
 
 /** Opens tool sessions for the agents and conversations of one project. */
 export interface Toolbox {
-  open(options: SessionOptions): Promise<ToolSession>;
+  open(options: ToolSessionOptions): Promise<ToolSession>;
   /** Validates, permits and runs a call that a script makes itself. Unless it is an error, its content is JSON. */
   step(use: Use, scope: Scope, context: CallContext): Promise<ToolResult>;
   /** The folder that the paths of changes start from. */

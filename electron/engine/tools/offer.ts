@@ -1,4 +1,4 @@
-import type { SessionOptions } from './contract.ts';
+import type { ToolSessionOptions } from './contract.ts';
 import type { Settings } from '../config/settings/settings-shape.ts';
 import { prefixOf } from './mcp/server.ts';
 
@@ -13,20 +13,20 @@ function covers(entry: string, name: string): boolean {
 
 export function isOffered(
   name: string,
-  { tools, disallowedTools }: Pick<SessionOptions, 'tools' | 'disallowedTools'>,
+  { tools, disallowedTools }: Pick<ToolSessionOptions, 'tools' | 'disallowedTools'>,
 ): boolean {
   if (disallowedTools.some((entry) => covers(entry.trim(), name))) return false;
   return tools?.some((entry) => covers(toolOf(entry), name)) ?? true;
 }
 
 /** Whether any of an MCP server's tools could be offered, so that the server is worth starting. */
-export function wantsServer(prefix: string, { tools, disallowedTools, scope }: SessionOptions): boolean {
+export function wantsServer(prefix: string, { tools, disallowedTools, scope }: ToolSessionOptions): boolean {
   if (scope.readOnly || disallowedTools.some((entry) => covers(entry.trim(), prefix))) return false;
   return tools?.some((entry) => entry.startsWith(prefix) || covers(entry, prefix)) ?? true;
 }
 
 /** Adds to the scope the rules that are written in `tools` and `disallowedTools`, such as `Bash(git log *)`. */
-export function narrowScope({ scope, tools, disallowedTools }: SessionOptions): SessionOptions['scope'] {
+export function narrowScope({ scope, tools, disallowedTools }: ToolSessionOptions): ToolSessionOptions['scope'] {
   const denyRules = [...(scope.denyRules ?? []), ...disallowedTools.filter((entry) => entry.includes('('))];
   const toolClamp = tools?.filter((entry) => entry.includes('(') && !tools.includes(toolOf(entry)));
   const commands = tools?.filter((entry) => toolOf(entry) === 'Bash') ?? [];
@@ -41,7 +41,7 @@ export function narrowScope({ scope, tools, disallowedTools }: SessionOptions): 
 }
 
 /** Withholds the MCP servers that other agent types' files define for themselves. */
-export function withoutOthersServers(options: SessionOptions, { mcpSources }: Settings): SessionOptions {
+export function withoutOthersServers(options: ToolSessionOptions, { mcpSources }: Settings): ToolSessionOptions {
   const withheld = Object.entries(mcpSources).flatMap(([name, { agentTypes }]) =>
     agentTypes && !agentTypes.includes(options.scope.agentType ?? '') ? prefixOf(name) : [],
   );

@@ -3,7 +3,7 @@ import { untilAborted } from '../system/deadline.ts';
 import { callTool } from './call.ts';
 import { createCommandChanges } from './changes/command-changes.ts';
 import { recordKilledCommands } from './changes/killed-commands.ts';
-import type { CallContext, SessionOptions, Toolbox, ToolResult, ToolSession } from './contract.ts';
+import type { CallContext, ToolSessionOptions, Toolbox, ToolResult, ToolSession } from './contract.ts';
 import { edit } from './files/edit.ts';
 import { read } from './files/read.ts';
 import { SeenFiles } from './files/seen-files.ts';
@@ -81,7 +81,7 @@ export function createToolbox(ports: ToolPorts & { resolver?: Resolver }): Toolb
   };
 }
 
-async function equip(ports: ToolPorts, servers: McpServers, options: SessionOptions) {
+async function equip(ports: ToolPorts, servers: McpServers, options: ToolSessionOptions) {
   const { runId } = options.scope.requester;
   // Before a resumed agent can change those files again.
   if (runId !== undefined) await recordKilledCommands(ports, runId);
@@ -95,7 +95,7 @@ async function equip(ports: ToolPorts, servers: McpServers, options: SessionOpti
 
 async function openSession(
   { ports, servers, builtIn, callStep, recorded, recorder }: Parts,
-  options: SessionOptions,
+  options: ToolSessionOptions,
 ): Promise<ToolSession> {
   const { model } = options;
   const release = servers.retain();

@@ -8,7 +8,7 @@ import { openDatabase } from '../../../electron/engine/store/database.ts';
 import { createRunGrantStore } from '../../../electron/engine/store/grants.ts';
 import { systemClock } from '../../../electron/engine/system/clock.ts';
 import { createChanges } from '../../../electron/engine/tools/changes/changes.ts';
-import type { CallContext, SessionOptions } from '../../../electron/engine/tools/contract.ts';
+import type { CallContext, ToolSessionOptions } from '../../../electron/engine/tools/contract.ts';
 import { createToolbox } from '../../../electron/engine/tools/toolbox.ts';
 import { createTempProject, type Files } from '../temp-project.ts';
 
@@ -60,7 +60,10 @@ export function openTools({ files = {}, allow = [], deny = [], below = '', ...op
   };
   const toolbox = createToolbox({ root, db, places, env, settings, permissions, setup, models: noSearch, resolver });
 
-  async function agent(agentId = 1, more: Partial<Omit<SessionOptions, 'scope'>> & { scope?: Partial<Scope> } = {}) {
+  async function agent(
+    agentId = 1,
+    more: Partial<Omit<ToolSessionOptions, 'scope'>> & { scope?: Partial<Scope> } = {},
+  ) {
     const session = await toolbox.open({
       model: { account: 'test', id: 'test', contextTokens: 200_000, outside: false },
       tools: null,

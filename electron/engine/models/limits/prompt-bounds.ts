@@ -57,7 +57,8 @@ export class PromptBounds {
     const blocks = blocksIn(messages);
     const known = prefixes.findLast(({ key }) => this.#byPrefix.has(key));
     const knownTokens = known && this.#byPrefix.get(known.key);
-    // A count above a token a character owes more to the rest of that sibling's prompt than to the prefix.
+    // More than a token a character means that the count is mostly of the rest of that sibling's prompt, not of the
+    // prefix.
     if (known && knownTokens && knownTokens < known.tokens * charactersPerToken) {
       return knownTokens + boundOf(blocks.slice(known.blocks));
     }

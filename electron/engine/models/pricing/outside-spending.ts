@@ -47,7 +47,7 @@ export function createOutsideSpending(caps: Caps): (context: SendContext) => Pro
         const usd = cappedUsd(usage);
         const usdPerToken = Math.max(dearest().usdPerToken, contextTokens && usd / contextTokens);
         dearestSteps.set(key, { usd: Math.max(dearest().usd, usd), usdPerToken });
-        // Two reports with no tool call between them show that the agent goes on regardless.
+        // Two cost reports with no tool call between them show that the agent makes requests without waiting for us.
         beforeStep();
         isCovered = false;
       },

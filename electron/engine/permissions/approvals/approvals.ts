@@ -15,12 +15,12 @@ export interface ApprovalQuestion
 /**
  * `settled` means that the rules or the mode changed while the request waited, so the caller must check the call again.
  */
-export type Reply = { kind: 'allowed' | 'settled' } | { kind: 'denied'; comment?: string };
+export type ApprovalOutcome = { kind: 'allowed' | 'settled' } | { kind: 'denied'; comment?: string };
 
 export interface Approvals {
   list(): ApprovalGroup[];
   /** Rejects with the signal's reason, and withdraws the request. */
-  ask(question: ApprovalQuestion, signal: AbortSignal): Promise<Reply>;
+  ask(question: ApprovalQuestion, signal: AbortSignal): Promise<ApprovalOutcome>;
   answer(input: CommandInput<'approval.answer'>): void;
   /** Clears the requests that a change of mode or rules has settled. */
   recheck(): void;
@@ -34,7 +34,7 @@ export interface Approvals {
 interface Waiting {
   request: ApprovalRequest;
   question: ApprovalQuestion;
-  reply(reply: Reply): void;
+  reply(reply: ApprovalOutcome): void;
 }
 
 interface Group {
@@ -65,11 +65,11 @@ async function enqueue(
   signal: AbortSignal,
   at: number,
   changed: () => void,
-): Promise<Reply> {
+): Promise<ApprovalOutcome> {
   signal.throwIfAborted();
   const likeness = likenessOf(question);
   const group = groups.get(likeness) ?? { id: randomUUID(), first: question, waiting: new Set() };
-  const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+  const { promise, resolve, reject } = Promise.withResolvers<ApprovalOutcome>();
   const leave = () => {
     signal.removeEventListener('abort', abort);
     group.waiting.delete(waiting);

@@ -1,6 +1,6 @@
 import type { ApprovalRequest } from '../../../../shared/protocol/approval.ts';
 import type { PermissionResult } from '../contract.ts';
-import { type Call, commandLineOf, type Decision } from '../rules/decide.ts';
+import { type JudgedCall, commandLineOf, type Decision } from '../rules/decide.ts';
 import { exactCommandRule } from '../rules/rule.ts';
 
 type Ask = Extract<Decision, { kind: 'ask' }>;
@@ -18,7 +18,7 @@ const WORDS = new Map([
 const MAX_WANTS_LENGTH = 160;
 
 /** How a request is put to the user: its card's heading and caution, and the line on the agent's row. */
-export function wordQuestion({ tool, sandbox }: Call, { why }: Ask, detail: ApprovalRequest['detail']) {
+export function wordQuestion({ tool, sandbox }: JudgedCall, { why }: Ask, detail: ApprovalRequest['detail']) {
   const words = WORDS.get(tool);
   const cautions = [sandbox === 'unavailable' || sandbox === 'escape' ? 'Not sandboxed' : undefined, why].filter(
     Boolean,
@@ -33,7 +33,7 @@ export function wordQuestion({ tool, sandbox }: Call, { why }: Ask, detail: Appr
 }
 
 /** The denial of a call that would have asked, with one rule that would permit it. */
-export function nobodyToAsk(call: Call, { rules, why }: Ask): PermissionResult {
+export function nobodyToAsk(call: JudgedCall, { rules, why }: Ask): PermissionResult {
   const opening = 'This needs approval, and nobody can be asked.';
   if (why)
     return { allowed: false, message: `${opening} ${why}`, rule: `No rule can allow this ${call.tool} call. ${why}` };

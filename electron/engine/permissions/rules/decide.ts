@@ -6,7 +6,7 @@ import { isReadOnly, type Need } from './need.ts';
 import type { Policy } from './policy.ts';
 import { exactCommandRule, matchesHost, matchesSkill, matchesTool, spellsOut } from './rule.ts';
 
-export interface Call extends Pick<ToolUse, 'tool' | 'input' | 'sandbox'> {
+export interface JudgedCall extends Pick<ToolUse, 'tool' | 'input' | 'sandbox'> {
   needs: Need[];
   hazards: Hazards;
   hook: HookOutcome;
@@ -24,7 +24,7 @@ export function brokenSettings({ settings }: Policy): string | undefined {
 }
 
 /** The order is hooks, deny, ask, mode, allow. */
-export function decide(call: Call, policy: Policy): Decision {
+export function decide(call: JudgedCall, policy: Policy): Decision {
   const objections = [
     restriction((list) => policy.rules(list).find((rule) => matchesTool(rule, call.tool) || matchesSkill(rule, call))),
     ...call.needs.map((need) => objectionTo(need, policy, call.hazards)),
@@ -52,11 +52,11 @@ export function decide(call: Call, policy: Policy): Decision {
   };
 }
 
-export function commandLineOf({ tool, input }: Call): string | undefined {
+export function commandLineOf({ tool, input }: JudgedCall): string | undefined {
   return tool === 'Bash' && typeof input.command === 'string' ? input.command : undefined;
 }
 
-function beyondScope(call: Call, policy: Policy): string | undefined {
+function beyondScope(call: JudgedCall, policy: Policy): string | undefined {
   const { scope, mode } = policy;
   if ((scope.readOnly || mode === 'plan') && !call.needs.every(isReadOnly)) {
     return `${scope.readOnly ? 'This agent' : 'Plan mode'} is read-only: read, search and report, without changing anything.`;
@@ -64,7 +64,7 @@ function beyondScope(call: Call, policy: Policy): string | undefined {
   return call.tool === 'Bash' ? beyondBashClamp(call, policy) : beyondToolClamp(call, policy);
 }
 
-function beyondBashClamp(call: Call, policy: Policy): string | undefined {
+function beyondBashClamp(call: JudgedCall, policy: Policy): string | undefined {
   const { bashClamp } = policy.scope;
   if (!bashClamp) return undefined;
   const clamp = policy.parse(bashClamp);
@@ -82,7 +82,7 @@ function beyondBashClamp(call: Call, policy: Policy): string | undefined {
   return redirects && !isOpen ? `${limit}, with no redirect to a file.` : undefined;
 }
 
-function beyondToolClamp({ tool, needs }: Call, policy: Policy): string | undefined {
+function beyondToolClamp({ tool, needs }: JudgedCall, policy: Policy): string | undefined {
   const clamp = policy.parse(policy.scope.toolClamp).filter((rule) => rule.tool === tool);
   if (clamp.length === 0) return undefined;
   const isWithin = (need: Need) => {

@@ -33,7 +33,7 @@ export function createRegistry(ports: RunPorts) {
 
   function current(stored: RunRecord): RunRecord {
     const ended = unstored.get(stored.id);
-    // The store knows better once the run has been stopped or launched again, by whichever process.
+    // Once any process has stopped or relaunched the run, the stored record is newer than the one in memory.
     const stands = ended?.launch === stored.launch && stored.state.status !== 'stopped';
     return live.get(stored.id)?.progress.record() ?? (stands ? ended : stored);
   }

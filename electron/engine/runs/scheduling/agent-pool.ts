@@ -117,7 +117,7 @@ export class AgentPool implements Executor<AgentRequest> {
   }
 
   suspend(how: 'pause' | 'abort'): void {
-    // One reason for all, since each would capture a stack.
+    // All agents share one abort reason, since making an error for each would capture a stack trace each time.
     const { reason } = AbortSignal.abort();
     for (const agent of this.#unfinished.values()) agent[how]?.abort(reason);
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf, Problem } from '../../../../shared/problem.ts';
 import type { ToolSpec } from '../../models/contract.ts';
-import type { SessionOptions } from '../contract.ts';
+import type { ToolSessionOptions } from '../contract.ts';
 import { isOffered, wantsServer } from '../offer.ts';
 import { capped } from '../output.ts';
 import { parseInput, unquoteInput, specOf, type Tool } from '../tool.ts';
@@ -19,7 +19,7 @@ const SearchInput = z.object({ query: z.string() });
 const CallInput = z.object({ name: z.string(), input: z.looseObject({}).optional() });
 
 /** The MCP tools of one agent or conversation. */
-export async function offerMcpTools(servers: McpServers, options: SessionOptions) {
+export async function offerMcpTools(servers: McpServers, options: ToolSessionOptions) {
   const listings = await servers.list((prefix) => wantsServer(prefix, options));
   const faults = listings.flatMap(({ fault }) => fault ?? []);
   for (const fault of faults) servers.tellOnce(options.scope, fault);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Problem } from '../../../../shared/problem.ts';
 import { pickSkill, type Skill } from '../../config/skills/skills.ts';
 import { callTool } from '../call.ts';
-import type { CallContext, SessionOptions, ToolSession } from '../contract.ts';
+import type { CallContext, ToolSessionOptions, ToolSession } from '../contract.ts';
 import { isOffered } from '../offer.ts';
 import { type Caller, defineTool, specOf } from '../tool.ts';
 import { skillRules, skillText } from './skill-text.ts';
@@ -15,7 +15,7 @@ const SPEC = specOf(NAME, DESCRIPTION, Input);
 export type PlainSession = Omit<ToolSession, 'skillListing' | 'loadSkill' | 'restoreSkills'>;
 
 /** Adds the Skill tool, where there are skills. Their commands are the session's own Bash calls, under the same rules. */
-export function withSkills(session: PlainSession, caller: Caller, options: SessionOptions): ToolSession {
+export function withSkills(session: PlainSession, caller: Caller, options: ToolSessionOptions): ToolSession {
   const { ports, scope } = caller;
   const listing = isOffered(NAME, options) ? ports.setup.skills().listing : '';
   const find = (name: string) => pickSkill(ports.setup.skills().skills, name);

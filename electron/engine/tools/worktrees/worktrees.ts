@@ -7,7 +7,7 @@ import type { Places } from '../../config/places.ts';
 import { type ChangeRecord, type ChangeStore, createChangeStore, type FileEdit } from '../../store/changes.ts';
 import { createOwner } from '../../store/owner.ts';
 import { versionsFolder } from '../changes/edits.ts';
-import type { SessionOptions } from '../contract.ts';
+import type { ToolSessionOptions } from '../contract.ts';
 import type { ToolPorts } from '../tool.ts';
 import { discardWorktrees } from './after-review.ts';
 import { publishBranches } from './branches.ts';
@@ -47,7 +47,7 @@ export interface Worktree {
 const worktreeChanges = (store: ChangeStore, { runId, agentId }: { runId: string; agentId: number }) =>
   store.ofAgent(runId, agentId).filter(({ place }) => place === 'worktree');
 
-type Opening = Pick<SessionOptions, 'startsOver' | 'calledAt'>;
+type Opening = Pick<ToolSessionOptions, 'startsOver' | 'calledAt'>;
 
 /** With `startsOver`, the agent remembers no earlier attempt, so it gets none of that attempt's edits either. */
 export async function openWorktree(ports: ToolPorts, requester: Requester, opening: Opening): Promise<Worktree> {
