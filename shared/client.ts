@@ -3,7 +3,7 @@ import type { Call, CommandInput, CommandName, CommandOutput } from './protocol/
 import type { Batch } from './protocol/events.ts';
 import type { ClientMessage, HostMessage } from './protocol/wire.ts';
 
-export interface Client {
+export interface RemoteClient {
   call: Call;
   receive: (message: HostMessage) => void;
   /** Rejects every call that still waits, as when the connection is lost. */
@@ -11,7 +11,7 @@ export interface Client {
 }
 
 /** Matches replies to calls, over any transport. */
-export function createClient(send: (message: ClientMessage) => void, onBatch: (batch: Batch) => void): Client {
+export function createClient(send: (message: ClientMessage) => void, onBatch: (batch: Batch) => void): RemoteClient {
   const waiting = new Map<number, { resolve(output: unknown): void; reject(problem: Problem): void }>();
   let lastId = 0;
 

@@ -1,3 +1,4 @@
+import { settingsScope } from './settings-scope.ts';
 import type { Places } from '../config/places.ts';
 import type { Settings } from '../config/settings/settings-shape.ts';
 import { namesOf } from '../system/paths.ts';
@@ -19,15 +20,5 @@ export function readFilter(policy: Policy): (file: string, real?: string) => boo
 /** The same by the settings alone, for the files that instructions import. */
 export function importFilter(root: string, places: Places, settings: Settings): (file: string) => boolean {
   const policyFor = createPolicies({ root, places, settings: () => settings, granted: () => [] });
-  return readFilter(
-    policyFor({
-      requester: { label: 'Instructions' },
-      workspace: root,
-      mode: () => 'default',
-      runRules: [],
-      extraDirs: () => [],
-      userRequest: () => '',
-      payer: { project: root },
-    }),
-  );
+  return readFilter(policyFor(settingsScope(root, 'Instructions')));
 }

@@ -1,3 +1,4 @@
+import { settingsScope } from '../../permissions/settings-scope.ts';
 import { Problem } from '../../../../shared/problem.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { RUNS_TOOL, type RunsToolInput } from '../../../../shared/protocol/runs-tool.ts';
@@ -58,14 +59,7 @@ export function clientCaller(session: Session): RunsCaller {
   return {
     project,
     signal: session.closing.signal,
-    scope: {
-      requester: { label: RUNS_TOOL.name },
-      mode: () => project.config.settings().mode,
-      runRules: [],
-      extraDirs: () => [],
-      userRequest: () => '',
-      payer: { project: project.root },
-    },
+    scope: { ...settingsScope(project.root, RUNS_TOOL.name), mode: () => project.config.settings().mode },
   };
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { settingsScope } from '../../permissions/settings-scope.ts';
 import { Problem } from '../../../../shared/problem.ts';
 import type { Places } from '../../config/places.ts';
 import { systemClock } from '../../system/clock.ts';
@@ -168,16 +169,7 @@ async function snapshotFiles(repository: RepositoryParts, folder: string, denied
 
 /** What the user's rules hide from agents. Uncommitted work there stays out of the snapshot, where git would show it. */
 async function deniedPaths({ permissions, root }: ToolPorts): Promise<string[]> {
-  const { denyRead } = await permissions.sandboxPaths({
-    requester: { label: 'Launch' },
-    workspace: root,
-    mode: () => 'default',
-    runRules: [],
-    extraDirs: () => [],
-    userRequest: () => '',
-    payer: { project: root },
-  });
-  return denyRead;
+  return (await permissions.sandboxPaths(settingsScope(root, 'Launch'))).denyRead;
 }
 
 /** `git add` would run `git status` in each submodule, under that one's own settings, so those are updated apart. */
