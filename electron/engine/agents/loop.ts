@@ -43,10 +43,7 @@ export async function runLoop<Ending>(loop: Loop<Ending>): Promise<Ending> {
 
 /** Keeps the last answered request in the provider's cache while `work` runs, queues or waits for approval. */
 export function withWarmCache<Result>(loop: Loop<unknown>, work: Promise<Result>): Promise<Result> {
-  const { messages, ...request } = nextRequest(loop);
-  const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
-  if (lastReply < 0) return work;
-  return work.finally(loop.keepWarm?.({ ...request, messages: messages.slice(0, lastReply) }));
+  return loop.transcript.turns === 0 ? work : work.finally(loop.keepWarm?.(nextRequest(loop)));
 }
 
 /** Whether the model has had its say: its last reply is whole, and nothing awaits another. */

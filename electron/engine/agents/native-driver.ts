@@ -1,5 +1,6 @@
 import { countOf } from '../../../shared/format.ts';
 import type { Places } from '../config/places.ts';
+import { whileWaiting } from '../models/cache/keep-warm.ts';
 import { ModelError, type ModelReply, type ModelRequest, type Wait } from '../models/contract.ts';
 import type { Models } from '../models/models.ts';
 import type { TranscriptStore } from '../store/transcripts.ts';
@@ -132,13 +133,15 @@ async function sendWatched(
     showsRunning = true;
     hooks.onOutput(text);
   };
+  const { payer } = hooks.scope;
+  const warming = whileWaiting(() => models.keepWarm(request, { payer, signal: hooks.signal }));
   const onWait = (wait: Wait | null) => {
+    warming.setWaiting(wait !== null);
     watch.setWaiting(wait !== null);
     hooks.onState(wait ? stateOfWait(wait) : before);
   };
   try {
     hooks.onState(before);
-    const { payer } = hooks.scope;
     return await models.send(request, {
       payer,
       signal: watch.signal,
@@ -152,6 +155,7 @@ async function sendWatched(
     throw error instanceof ModelError && error.fault.kind === 'lost' ? new AttemptLost('lost', error.message) : error;
   } finally {
     watch.stop();
+    await warming.stop();
   }
 }
 

@@ -57,8 +57,8 @@ export interface ModelOutlook {
 export interface Models {
   clock: Clock;
   send: Send;
-  /** Keeps what a served request left in the cache from expiring, for as long as that pays. */
-  keepWarm: (request: ModelRequest, context: SendContext) => StopWarming;
+  /** Keeps what the request before `next` left in the cache from expiring, for as long as that pays. */
+  keepWarm: (next: ModelRequest, context: SendContext) => StopWarming;
   /** As known now, which may be more than when the model was resolved. */
   outlookOf: (model: ResolvedModel, project: string) => ModelOutlook;
   resolve: (wanted: Wanted) => { model: ResolvedModel; effort: Effort | null; warning?: string };

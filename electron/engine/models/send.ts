@@ -279,7 +279,7 @@ export class Sender {
     const prompt = promptTokensOf(tokens);
     for (const name of features.confirm()) context.payer.onNotice?.(refusalNotice(request.model, name));
     route.profile.noteServed(prompt);
-    this.warmer.note(request, { route, features, tokens, sentAt });
+    this.warmer.note(request, { route, features, tokens, sentAt, touches: 0 });
     // The whole of a reply that was cut short would have been longer.
     expectation.noteOutput(tokens.output * (isCutShort ? 2 : 1));
     if (prompt > Math.max(cost.promptTokens, promptTokensOf(expectation.oversized))) expectation.oversized = tokens;

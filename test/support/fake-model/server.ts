@@ -58,6 +58,7 @@ export interface FakeAnswer {
   /** A stop reason of the Messages API. Other formats translate it. */
   stop?: string;
   usage?: Partial<FakeUsage>;
+  headers?: Record<string, string>;
   /** Closes the stream after this many events. */
   cutAfter?: number;
   /** Falls silent after its events, and leaves it to the client to close. */
@@ -189,7 +190,7 @@ export async function startFake<Body>(format: WireFormat<Body>, options: FakeOpt
     if ('status' in reply) return sendError(response, reply);
     const { answer, usage } = withinLimits(reply, begin(), format.limits(body));
     Object.assign(request, { usage, searches: answer.searches?.count });
-    response.writeHead(200, { 'content-type': format.contentType, ...limit?.headers });
+    response.writeHead(200, { 'content-type': format.contentType, ...limit?.headers, ...answer.headers });
     await stream(response, format.events(answer, usage, body), answer, format.ping);
   }
 

@@ -4,6 +4,7 @@ import { billOf } from '../../../../test/support/fake-model/prices.ts';
 import { said, testModels } from '../../../../test/support/layers/models.ts';
 import { createSkippingClock } from '../../../../test/support/skipping-clock.ts';
 import { createWorld } from '../../../../test/support/world.ts';
+import { RateLimiter } from '../limits/rate-limiter.ts';
 
 const MINUTE_MS = 60_000;
 const TOUCH_MS = 4.5 * MINUTE_MS;
@@ -17,7 +18,8 @@ async function waiting(options = {}) {
   await fixture.send(request);
   const [onNotice, onUsage] = [vi.fn(), vi.fn()];
   const payer = { ...fixture.payer(), onNotice, onUsage };
-  const stop = fixture.models.keepWarm(request, fixture.context({ payer }));
+  const next = { ...request, messages: [...request.messages, { role: 'assistant', content: [] }] };
+  const stop = fixture.models.keepWarm(next, fixture.context({ payer }));
   async function touchAfter(ms: number) {
     const charges = onUsage.mock.calls.length;
     clock.skip(ms);
@@ -108,4 +110,45 @@ test("an agent's cache is kept warm while its check waits", async () => {
   clock.skip(TOUCH_MS);
   await until(() => world.model.warmUps.length > 0);
   expect(world.model.warmUps[0].usage.cache_read_input_tokens).toBeGreaterThan(0);
+});
+
+const limitOf = (name, perMinute, remaining) => ({
+  [`anthropic-ratelimit-${name}-limit`]: String(perMinute),
+  [`anthropic-ratelimit-${name}-remaining`]: String(remaining),
+});
+
+test("an agent that queues for eight minutes under the account's token limit still reads its transcript", async () => {
+  const clock = createSkippingClock();
+  const world = await createWorld({ clock, files: { 'a.txt': 'word '.repeat(380) } });
+  const read = { tools: [{ name: 'Read', input: { file_path: 'a.txt' } }] };
+  const turns = [{ ...read, headers: limitOf('input-tokens', 90, 90) }, read, { text: 'Done.' }];
+  world.model.reply = ({ turn }) => turns[turn];
+  const runId = await world.start("export const meta = { name: 'one', description: 'One' }\nreturn agent('Go')");
+  const stateOf = () => world.engine.runs.agentsOf(world.engine.runs.row(runId))[0]?.state;
+  await until(() => stateOf()?.status === 'waiting');
+  clock.skip(TOUCH_MS);
+  await until(() => world.model.warmUps.length > 0);
+  expect(world.model.requests).toHaveLength(2);
+  clock.skip(4 * MINUTE_MS);
+  const { usage } = await world.finish(runId);
+  const [, second, third] = world.model.requests.map((request) => request.usage);
+  expect(third.cache_read_input_tokens).toBe(second.cache_read_input_tokens + second.cache_creation_input_tokens);
+  expect(usage.costUsd).toBeCloseTo(billOf(world.model), 9);
+});
+
+test('a touch does not pass a queue that is short of requests', async () => {
+  const clock = createSkippingClock();
+  const limiter = new RateLimiter(clock);
+  const [context, demand] = [{ payer: { run: {} }, signal: new AbortController().signal }, { inputTokens: 0, outputTokens: 0 }];
+  (await limiter.acquire(demand, context)).readLimits(new Headers(limitOf('requests', 1, 0)));
+  const order = [];
+  const queued = [demand, { ...demand, isTouch: true }].map(async (each) => {
+    await limiter.acquire(each, context);
+    order.push(each.isTouch ? 'touch' : 'turn');
+  });
+  for (const admitted of queued) {
+    clock.skip(MINUTE_MS);
+    await admitted;
+  }
+  expect(order).toEqual(['turn', 'touch']);
 });

@@ -19,6 +19,8 @@ export interface CacheEntry {
   features: RequestFeatures;
   tokens: Tokens;
   sentAt: number;
+  /** How often it has been touched, over all of its agent's waits. */
+  touches: number;
 }
 
 /** Stops further touches. Resolves once one that is under way has been charged. */
@@ -40,9 +42,10 @@ export class CacheWarmer {
     if (last && entry.tokens.cacheRead + entry.tokens.cacheWrite > 0) this.#byLastMessage.set(last, entry);
   }
 
-  /** Does nothing for a request that was not sent live, or that the provider didn't cache. */
-  keepWarm(request: ModelRequest, { payer, signal }: SendContext): StopWarming {
-    const last = request.messages.at(-1);
+  /** Looks after the request that led to the last reply in `next`, if that was sent live and the provider cached it. */
+  keepWarm(next: ModelRequest, { payer, signal }: SendContext): StopWarming {
+    const lastReply = next.messages.findLastIndex(({ role }) => role === 'assistant');
+    const last = next.messages[lastReply - 1];
     const entry = last && this.#byLastMessage.get(last);
     if (!entry) return () => Promise.resolve();
     let touching: Promise<void> | undefined;
@@ -50,6 +53,7 @@ export class CacheWarmer {
     // Nearly every wait is short, so until the shortest-lived entry is near its end a timer is all that it costs.
     const cancel = this.#clock.after(entry.sentAt + CACHE_LIFE_MS['5m'] - MARGIN_MS - this.#clock.steadyNow(), () => {
       stop = new AbortController();
+      const request = { ...next, messages: next.messages.slice(0, lastReply) };
       const context = { payer, signal, pauseSignal: stop.signal };
       // A cap or a fault only ends the warming. The agent's own next request meets it, and reports it.
       touching = this.#touchWhileItPays(request, entry, context).catch(() => undefined);
@@ -71,11 +75,7 @@ export class CacheWarmer {
     const lifeMs = provider.cache?.lifeMs(request.model.id, route.cacheTtl);
     if (!lifeMs) return;
     const { hitUsd, missUsd } = pricesOf(entry);
-    for (
-      let spentUsd = hitUsd;
-      spentUsd < missUsd - hitUsd && !route.profile.refused.has(WARM_UPS);
-      spentUsd += hitUsd
-    ) {
+    while ((entry.touches + 1) * hitUsd < missUsd - hitUsd && !route.profile.refused.has(WARM_UPS)) {
       await delay(this.#clock, entry.sentAt + lifeMs - MARGIN_MS - this.#clock.steadyNow(), context);
       if (!(await this.#touch(request, entry, context, { provider, lifeMs }))) return;
     }
@@ -90,7 +90,7 @@ export class CacheWarmer {
   ): Promise<boolean> {
     const { route, features } = entry;
     const { missUsd: usd } = pricesOf(entry);
-    const slot = await route.limiter.acquire({ inputTokens: 0, outputTokens: 0 }, context);
+    const slot = await route.limiter.acquire({ inputTokens: 0, outputTokens: 0, isTouch: true }, context);
     const quote = { leastUsd: usd, wantedUsd: usd, mostUsd: usd, width: 1, unpriced: false };
     const reservation = await this.#caps.reserve(() => quote, context).catch(() => undefined);
     const tokens = noTokens();
@@ -98,6 +98,7 @@ export class CacheWarmer {
       const sentAt = this.#clock.steadyNow();
       // After a long queue, or a machine's sleep, a touch would pay for the very rewrite that it is meant to save.
       if (!reservation || sentAt >= entry.sentAt + lifeMs) return false;
+      entry.touches++;
       const { cacheTtl } = route;
       const limits = { outputTokens: 0, searches: 0 };
       const call = { request, cacheTtl, limits, features, tokens, signal: context.signal, idleTimeoutMs: MARGIN_MS };
@@ -117,6 +118,23 @@ export class CacheWarmer {
       if (reservation) await this.#caps.release(reservation);
     }
   }
+}
+
+/** Warms only while a request waits to be sent, which it may do again after each refusal. */
+export function whileWaiting(start: () => StopWarming) {
+  let stopWarming: StopWarming | undefined;
+  let stopped: Promise<unknown> | undefined;
+  function setWaiting(isWaiting: boolean): void {
+    if (isWaiting) stopWarming ??= start();
+    else if (stopWarming) [stopped, stopWarming] = [Promise.all([stopped, stopWarming()]), undefined];
+  }
+  return {
+    setWaiting,
+    stop(): Promise<unknown> | undefined {
+      setWaiting(false);
+      return stopped;
+    },
+  };
 }
 
 /** What the prompt costs when its entry is found, and when it has to be written again. */

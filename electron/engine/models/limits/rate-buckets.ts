@@ -3,6 +3,8 @@ import type { Clock } from '../../system/clock.ts';
 export interface Demand {
   inputTokens: number;
   outputTokens: number;
+  /** It only keeps a cache entry alive, and is of no use once that has expired. */
+  isTouch?: true;
 }
 
 interface Dimension {
@@ -20,11 +22,11 @@ const openai = (name: string, amount: Dimension['amount']): Dimension => ({
   amount,
 });
 
+const REQUESTS = [anthropic('requests', () => 1), openai('requests', () => 1)];
 const DIMENSIONS = [
-  anthropic('requests', () => 1),
+  ...REQUESTS,
   anthropic('input-tokens', (demand) => demand.inputTokens),
   anthropic('output-tokens', (demand) => demand.outputTokens),
-  openai('requests', () => 1),
   openai('tokens', (demand) => demand.inputTokens + demand.outputTokens),
 ];
 
@@ -55,6 +57,11 @@ class Bucket {
     return (needed - this.#levelBy(now)) / this.#perMs;
   }
 
+  /** Whether it would still be half full with one taken. */
+  hasSpare(now: number): boolean {
+    return this.#perMs === 0 || this.#levelBy(now) - 1 >= this.#capacity / 2;
+  }
+
   take(demand: Demand, now: number): (headers: Headers) => void {
     const amount = this.#dimension.amount(demand);
     this.#level = this.#levelBy(now) - amount;
@@ -82,7 +89,10 @@ class Bucket {
 /** Paces requests by the rate-limit headers, so that few are refused. */
 export function createRateBuckets(clock: Clock) {
   const buckets = DIMENSIONS.map((dimension) => new Bucket(dimension, clock));
+  const requests = buckets.slice(0, REQUESTS.length);
   return {
+    /** Whether one more request, of no tokens, would delay nobody. */
+    hasSpareRequests: (now: number): boolean => requests.every((bucket) => bucket.hasSpare(now)),
     waitMs: (demand: Demand, now: number): number => Math.max(...buckets.map((bucket) => bucket.waitMs(demand, now))),
     /** Give the reply's headers to what it returns. */
     take(demand: Demand, now: number): (headers: Headers) => void {

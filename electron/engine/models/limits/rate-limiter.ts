@@ -29,6 +29,8 @@ export class RateLimiter {
   readonly #buckets;
   readonly #conversations = new Set<Waiter>();
   readonly #agents = new Set<Waiter>();
+  /** Those of the agents' requests that only keep a cache warm. */
+  readonly #touches = new Set<Waiter>();
   #inFlight = 0;
   /** Each run keeps to its own setting; this only ever lowers it. */
   #concurrency = Infinity;
@@ -54,8 +56,12 @@ export class RateLimiter {
       return await waitFor<Slot>(context, (resolve, turnAway) => {
         const waiter = { demand, context, turnAway, admit: (slot: Slot) => resolve((granted = slot)) };
         queue.add(waiter);
+        if (demand.isTouch) this.#touches.add(waiter);
         this.#admit();
-        return () => queue.delete(waiter) && this.#afterLeaving();
+        return () => {
+          this.#touches.delete(waiter);
+          if (queue.delete(waiter)) this.#afterLeaving();
+        };
       });
     } catch (reason) {
       // Admitted in the very tick in which it was aborted.
@@ -103,6 +109,7 @@ export class RateLimiter {
 
   #admit(): void {
     this.#cancelTimer?.();
+    this.#admitTouches();
     for (const queue of [this.#conversations, this.#agents]) {
       for (const waiter of queue) {
         if (!this.#hasRoom(waiter.context)) return;
@@ -114,6 +121,18 @@ export class RateLimiter {
         queue.delete(waiter);
         waiter.admit(this.#start(waiter.demand));
       }
+    }
+  }
+
+  /**
+   * A touch uses no tokens and is over at once, so it may pass a queue that waits for tokens or for long replies. Where
+   * requests themselves are scarce it keeps its place, or the touches of a long queue would use them all up.
+   */
+  #admitTouches(): void {
+    for (const touch of this.#touches) {
+      const isSpare = this.#inFlight <= this.#concurrency && this.#buckets.hasSpareRequests(this.#clock.steadyNow());
+      if (!isSpare || this.sharedWait()) return;
+      if (this.#agents.delete(touch)) touch.admit(this.#start(touch.demand));
     }
   }
 
