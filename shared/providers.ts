@@ -103,6 +103,7 @@ const bedrock: ProviderDescriptor = {
   claudeIdPrefix: 'global.anthropic.',
   claudeIds: {
     'claude-haiku-4-5': 'claude-haiku-4-5-20251001-v1:0',
+    'claude-sonnet-4': 'claude-sonnet-4-20250514-v1:0',
     'claude-sonnet-4-5': 'claude-sonnet-4-5-20250929-v1:0',
     'claude-opus-4-5': 'claude-opus-4-5-20251101-v1:0',
     'claude-opus-4-6': 'claude-opus-4-6-v1',
@@ -124,6 +125,12 @@ const bedrock: ProviderDescriptor = {
 };
 
 const vertex: ProviderDescriptor = {
+  claudeIds: {
+    'claude-haiku-4-5': 'claude-haiku-4-5@20251001',
+    'claude-sonnet-4': 'claude-sonnet-4@20250514',
+    'claude-sonnet-4-5': 'claude-sonnet-4-5@20250929',
+    'claude-opus-4-5': 'claude-opus-4-5@20251101',
+  },
   hasWebSearch: true,
   requires: [
     needsRegion('global'),

@@ -44,11 +44,14 @@ const TOO_LONG = new RegExp(
   [
     'context[ _-](length|window|size|limit|overflow)|\\bn_ctx\\b|max_(model|seq)_len',
     '(prompt|input|conversation|messages?)( is| are)? too (long|large)|too many (input |prompt )?tokens',
+    'reduce the length of the (messages|prompt|input)',
     'max(imum|imal)? (allowed )?(prompt|input|model|sequence) (length|tokens)',
     '(prompt|input) (length|tokens?|token count)\\b.{0,40}\\bexceed|exceed.{0,40}\\btoken limit',
   ].join('|'),
   'i',
 );
+/** Bedrock's wording begins "Too many tokens", which would otherwise read as a full context. */
+const THROTTLED = /rate_limit|throttling|too many (tokens|requests), please wait/i;
 /** OpenAI's 429 for one request that is larger than a whole minute's rate limit, which no wait can cure. */
 const NEVER_FITS = /\bRequest too large for\b/;
 const REFUSED_MIDWAY =
@@ -56,6 +59,8 @@ const REFUSED_MIDWAY =
 /** Local servers answer 500 for a picture that they can't use, though no retry would help. */
 const BAD_MEDIA =
   /media_processing_failed|image_dimensions_too_large|image input|failed to (load|process|decode) (the )?image|unsupported content\[\]\.type/i;
+/** Bedrock answers 403 to cache breakpoints on a model that has no cache, though the key is good. */
+const NO_CACHING = /did not allow prompt caching/;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_TLS/;
 const NO_CREDENTIALS = /credentials/i;
 const RESET_HEADER = /^(anthropic|x)-ratelimit-.*reset/;
@@ -81,7 +86,7 @@ export function classify(error: unknown, began: boolean, now: number): Fault {
     );
   }
   if (NEVER_FITS.test(said)) return fault('contextFull', 'other', `The account takes no request this large: ${said}.`);
-  if (status === 429 || (began && /rate_limit|throttling/.test(clues)))
+  if (status === 429 || (began && THROTTLED.test(clues)))
     return fault('limited', 'other', `The account's limit was reached: ${said}.`);
   if (BAD_MEDIA.test(clues)) {
     const where = Array.isArray(details?.paths) ? ` (${details.paths.join(', ')})` : '';
@@ -89,7 +94,7 @@ export function classify(error: unknown, began: boolean, now: number): Fault {
   }
   if (status === 413 || TOO_LONG.test(clues))
     return fault('contextFull', 'other', `The model's context is full: ${said}.`);
-  if (status === 529 || status === 503 || /overloaded|serviceUnavailable/.test(clues))
+  if (status === 529 || status === 503 || /overloaded|service ?unavailable/i.test(clues))
     return fault('overloaded', 'other', `The provider is overloaded: ${said}.`);
   if (status === undefined) {
     if (REFUSED_MIDWAY.test(clues)) return fault('rejected', 'other', `Refused: ${said}.`);
@@ -97,7 +102,7 @@ export function classify(error: unknown, began: boolean, now: number): Fault {
   }
   if (status >= 500 || status === 408 || status === 409)
     return fault('server', 'other', `The provider failed (${status}): ${said}.`);
-  if (status === 401 || status === 403) {
+  if (status === 401 || (status === 403 && !NO_CACHING.test(said))) {
     return fault(
       'account',
       'key',

@@ -57,6 +57,23 @@ describe('Claude', () => {
     expect(fake.requests.map(({ body }) => body.max_tokens)).toEqual([16_384, 64_000]);
   });
 
+  test('on Google Cloud, has the dated id of an older model', async () => {
+    const { resolve } = await testModels({ provider: 'vertex' });
+    const ids = ['claude-haiku-4-5', 'claude-sonnet-4-5-20250929', 'claude-opus-4-6'].map((id) => resolve(id).model.id);
+    expect(ids).toEqual(['claude-haiku-4-5@20251001', 'claude-sonnet-4-5@20250929', 'claude-opus-4-6']);
+  });
+
+  test("on Bedrock, is waited for when a stream is throttled, though the words are of too many tokens", () => {
+    expect(classify(new Error('Too many tokens, please wait before trying again.'), true, 0).kind).toBe('limited');
+  });
+
+  test('on Bedrock, goes on without breakpoints when they get a 403', async () => {
+    const { send, fake } = await testModels({ provider: 'bedrock' });
+    const message = 'You invoked an unsupported model or your request did not allow prompt caching.';
+    fake.reply = ({ body }) => (JSON.stringify(body).includes('cache_control') ? { status: 403, message } : {});
+    expect((await send()).stop).toBe('end');
+  });
+
   test('behind an ARN, is priced as the model that answers', async () => {
     const { send, fake, resolve, models } = await testModels({ provider: 'bedrock' });
     const arn = resolve('arn:aws:bedrock:us-east-1:000000000000:application-inference-profile/abc');
@@ -138,6 +155,10 @@ describe('a compatible server', () => {
     ["This model's maximum prompt length is 8192 but the request contains 9000 tokens", 'contextFull'],
     ['Your request exceeded model token limit: 8192', 'contextFull'],
     ['the request exceeds the available context size', 'contextFull'],
+    ['Please reduce the length of the messages or completion', 'contextFull'],
+    ['Input is too long for requested model', 'contextFull'],
+    ['prompt token count of 9000 exceeds the limit of 8192', 'contextFull'],
+    ['Input tokens exceed the configured limit of 8192 tokens', 'contextFull'],
     ['context deadline exceeded', 'rejected'],
     ['tools.0.name is too long', 'rejected'],
   ])('that says "%s" is understood', (message, kind) => {
