@@ -1,5 +1,6 @@
 import type { RunRow } from '../../../shared/protocol/run.ts';
 import { addUsage, NO_USAGE, type TokenCounts, totalTokens } from '../../../shared/usage.ts';
+import { charactersPerTokenOf } from '../models/cache/request-shape.ts';
 import { cappedUsd } from '../models/limits/cap-balance.ts';
 import { type StoredCall, isAgent, isAnswered, type AgentRecord } from '../store/call-record.ts';
 import type { CallResult } from '../store/calls.ts';
@@ -61,8 +62,9 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
     const begun = begunWith(record);
     const { model } = resolver.setupOf(request, begun);
     const priceAt = model ? ports.models.priceOf(model, run.project) : () => null;
-    const cost = (tokens: TokenCounts) => cappedUsd(usageOfAgent(tokens, priceAt, request.prompt));
-    const whole = withPrompt(usual.of(phaseOf(request)), request.prompt);
+    const promptTokens = request.prompt.length / charactersPerTokenOf(model?.id ?? '');
+    const cost = (tokens: TokenCounts) => cappedUsd(usageOfAgent(tokens, priceAt, promptTokens));
+    const whole = withPrompt(usual.of(phaseOf(request)), promptTokens);
     const used = begun ? record.usage : NO_USAGE;
     return {
       phase: phaseOf(request),

@@ -7,7 +7,7 @@ export const CHARACTERS_PER_TOKEN = 4;
 const SHORTEST_CACHED_TOKENS = 512;
 
 /** Claude's tokenizer has made about a third more tokens of the same text since 4.7. */
-const charactersPerTokenOf = (modelId: string) =>
+export const charactersPerTokenOf = (modelId: string) =>
   (claudeModel(modelId)?.version ?? 0) >= 4.7 ? 3 : CHARACTERS_PER_TOKEN;
 
 export interface Prefix {

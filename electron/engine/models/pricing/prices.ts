@@ -4,7 +4,6 @@ import type { Settings } from '../../config/settings/settings-shape.ts';
 import { CACHE_WRITE_FACTOR, claudeModel, factsOf, type ModelFacts, type Price } from './catalog.ts';
 import type { CacheTtl, Tokens } from '../providers/provider.ts';
 import { modelIdOn } from '../accounts/selection.ts';
-import { CHARACTERS_PER_TOKEN } from '../cache/request-shape.ts';
 
 const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const SEARCH_USD = 0.01;
@@ -40,18 +39,19 @@ function ownPrice(id: string, overrides: Settings['prices']): PriceAt | undefine
 }
 
 /** For a forecast that is made before there is any account. */
-export function anthropicListPrice(model: string): PriceAt {
-  const account: Account = { name: '', provider: 'anthropic', models: {}, local: false };
-  return factsOf(account, modelIdOn(account, model)).priceAt;
-}
+const LIST_ACCOUNT: Account = { name: '', provider: 'anthropic', models: {}, local: false };
+
+export const anthropicId = (model: string): string => modelIdOn(LIST_ACCOUNT, model);
+
+export const anthropicListPrice = (model: string): PriceAt => factsOf(LIST_ACCOUNT, anthropicId(model)).priceAt;
 
 /**
  * Prices all the requests of one agent together, for a forecast. Their sum would overstate the price tier, which goes by
  * a single request, so the tier is that of the agent's context: its prompt, or all that it wrote to the cache.
  */
-export function usageOfAgent(counts: TokenCounts, priceAt: PriceAt, prompt: string): Usage {
+export function usageOfAgent(counts: TokenCounts, priceAt: PriceAt, promptTokens: number): Usage {
   const { inputTokens: input, outputTokens: output, cacheReadTokens: cacheRead, cacheWriteTokens: cacheWrite } = counts;
-  const contextTokens = Math.max(prompt.length / CHARACTERS_PER_TOKEN, cacheWrite);
+  const contextTokens = Math.max(promptTokens, cacheWrite);
   return usageOf({ input, output, cacheRead, cacheWrite, searches: 0 }, () => priceAt(contextTokens));
 }
 

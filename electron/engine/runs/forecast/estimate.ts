@@ -1,5 +1,4 @@
 import type { TokenCounts } from '../../../../shared/usage.ts';
-import { CHARACTERS_PER_TOKEN } from '../../models/cache/request-shape.ts';
 
 /** What a light and a heavy agent are taken to use, in a project that has had none. */
 export const ASSUMED_USE: Record<'low' | 'high', TokenCounts> = {
@@ -8,9 +7,9 @@ export const ASSUMED_USE: Record<'low' | 'high', TokenCounts> = {
 };
 
 /** No agent uses less than its own prompt. */
-export function withPrompt(tokens: TokenCounts, prompt: string): TokenCounts {
+export function withPrompt(tokens: TokenCounts, promptTokens: number): TokenCounts {
   const missing =
-    prompt.length / CHARACTERS_PER_TOKEN - tokens.inputTokens - tokens.cacheReadTokens - tokens.cacheWriteTokens;
+    promptTokens - tokens.inputTokens - tokens.cacheReadTokens - tokens.cacheWriteTokens;
   return missing > 0 ? { ...tokens, cacheWriteTokens: tokens.cacheWriteTokens + missing } : tokens;
 }
 

@@ -21,25 +21,29 @@ export type ExpectedUse = Record<'low' | 'high', { tokens: TokenCounts; times: n
 /** Gives what an agent is expected to use: what like agents used before, corrected for the size of what it is given. */
 export function expectedUse(root: string, workflow: string, history: PastAgent[]) {
   const past = history.filter(({ usage }) => totalTokens(usage) > 0);
-  const givenTokens = createSizer(root);
+  const givenChars = createSizer(root);
   const likeAgents = (phase: string) => {
     const same = past.filter((agent) => agent.workflow === workflow && agent.phase === phase);
     const agents = same.length > 0 ? same : past;
-    const given = agents.reduce((sum, agent) => sum + givenTokens(agent.promptEnds, agent.promptChars), 0);
+    const given = agents.reduce((sum, agent) => sum + givenChars(agent.promptEnds, agent.promptChars), 0);
     const usage = scaled(agents.map((agent) => agent.usage).reduce(addUsage), 1 / agents.length);
     return { usage, given: given / agents.length };
   };
   const byPhase = new Map<string, ReturnType<typeof likeAgents>>();
 
-  function of(phase: string, prompt: string): ExpectedUse {
-    const given = givenTokens(`${prompt.slice(0, PROMPT_END_CHARS)} ${prompt.slice(-PROMPT_END_CHARS)}`, prompt.length);
+  function of(phase: string, prompt: string, charactersPerToken: number): ExpectedUse {
+    const given = givenChars(`${prompt.slice(0, PROMPT_END_CHARS)} ${prompt.slice(-PROMPT_END_CHARS)}`, prompt.length);
     if (past.length === 0) {
-      const assumed = (end: 'low' | 'high') => ({ tokens: resized(ASSUMED_USE[end], given), times: 1 });
-      return { low: assumed('low'), high: assumed('high') };
+      // Plain prose can pack tighter than a model's usual rate.
+      const low = resized(ASSUMED_USE.low, given / CHARACTERS_PER_TOKEN);
+      const high = resized(ASSUMED_USE.high, given / charactersPerToken);
+      return { low: { tokens: low, times: 1 }, high: { tokens: high, times: 1 } };
     }
     const like = byPhase.get(phase) ?? likeAgents(phase);
     byPhase.set(phase, like);
-    const tokens = resized(like.usage, given - like.given);
+    // Past agents may have had another model, so text that only they were given is taken off at the fewest tokens.
+    const change = given - like.given;
+    const tokens = resized(like.usage, change / (change > 0 ? charactersPerToken : CHARACTERS_PER_TOKEN));
     return { low: { tokens, times: 1 / MARGIN }, high: { tokens, times: MARGIN } };
   }
 
@@ -54,7 +58,7 @@ function resized(tokens: TokenCounts, change: number): TokenCounts {
   return { ...tokens, inputTokens: tokens.inputTokens * ratio, cacheWriteTokens: tokens.cacheWriteTokens * ratio };
 }
 
-/** Gives the tokens of a prompt, with those of the project's files that it names and is too short to hold. */
+/** Gives the characters of a prompt, with those of the project's files that it names and is too short to hold. */
 function createSizer(root: string) {
   const sizes = new Map<string, number>();
   function sizeOf(name: string): number {
@@ -70,6 +74,6 @@ function createSizer(root: string) {
       sizes.set(name, size);
       if (size > promptChars) chars += Math.min(size, MAX_FILE_CHARS);
     }
-    return chars / CHARACTERS_PER_TOKEN;
+    return chars;
   };
 }

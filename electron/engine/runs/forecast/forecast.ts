@@ -1,7 +1,8 @@
 import { nearJsonWarning } from '../../../../shared/near-json.ts';
 import type { Forecast, PhaseForecast } from '../../../../shared/protocol/launch.ts';
 import { totalTokens } from '../../../../shared/usage.ts';
-import { anthropicListPrice, usageOfAgent } from '../../models/pricing/prices.ts';
+import { CHARACTERS_PER_TOKEN, charactersPerTokenOf } from '../../models/cache/request-shape.ts';
+import { anthropicId, anthropicListPrice, usageOfAgent } from '../../models/pricing/prices.ts';
 import type { AgentRequest } from '../../script/sandbox/requests/agent.ts';
 import type { LaunchPlan } from '../contract.ts';
 import { NO_OVERRIDES } from '../lifecycle/run-config.ts';
@@ -104,11 +105,13 @@ function createPricer({ calls, models }: RunPorts, plan: LaunchPlan, resolver: M
       const priceAt = typeof model === 'string' ? anthropicListPrice(model) : models.priceOf(model, plan.project);
       if (typeof model !== 'string') accounts.add(model.account);
       if (!priceAt(0)) isPriced = false;
+      const rate = charactersPerTokenOf(typeof model === 'string' ? anthropicId(model) : model.id);
       for (const request of served) {
-        const { tokens, times } = expected.of(phaseOf(request), request.prompt)[end];
-        const used = withPrompt(tokens, request.prompt);
+        const promptTokens = request.prompt.length / (end === 'low' ? CHARACTERS_PER_TOKEN : rate);
+        const { tokens, times } = expected.of(phaseOf(request), request.prompt, rate)[end];
+        const used = withPrompt(tokens, promptTokens);
         cost.tokens += Math.round(totalTokens(used) * times);
-        cost.usd += usageOfAgent(used, priceAt, request.prompt).costUsd * times;
+        cost.usd += usageOfAgent(used, priceAt, promptTokens).costUsd * times;
       }
     }
     return cost;
