@@ -65,11 +65,15 @@ function changeLines(changes: RunReport['changes']): string[] {
 
 function faults({ error, failures, denials }: RunReport): string[] {
   const brief = (text: string) => firstLine(text.replaceAll('\n', ' '), MAX_MESSAGE_LENGTH);
-  const groups = groupFailures(failures).map(({ message, failures: alike }) => {
-    const labels = alike.slice(0, MAX_LABELS).map(({ label }) => firstLine(label));
-    return `${alike.length} failed (${labels.join(', ')}${alike.length > MAX_LABELS ? ', …' : ''}): ${brief(message)}`;
-  });
-  const rules = [...new Set(denials.map(({ rule }) => `Denied: ${brief(rule)}`))];
+  const who = (agents: { label: string }[]) => {
+    const labels = agents.slice(0, MAX_LABELS).map(({ label }) => firstLine(label));
+    return `${labels.join(', ')}${agents.length > MAX_LABELS ? ', …' : ''}`;
+  };
+  const groups = groupFailures(failures).map(
+    ({ message, failures: alike }) => `${alike.length} failed (${who(alike)}): ${brief(message)}`,
+  );
+  const byRule = Map.groupBy(denials, ({ rule }) => brief(rule));
+  const rules = [...byRule].map(([rule, alike]) => `Denied: ${rule} (for ${who(alike)})`);
   const capped = (lines: string[]) =>
     lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `…and ${lines.length - MAX_LISTED} more.`] : lines;
   return [...(error === null ? [] : [`Error: ${brief(error)}`]), ...capped(groups), ...capped(rules)];
@@ -79,7 +83,7 @@ function advice(run: RunRow): string[] {
   if (run.status === 'stopped') return ['The user stopped it. Relaunch it only if they ask.'];
   if (run.partial) return ['The user skipped the rest of a phase, so the result is partial. Say so.'];
   if (run.status === 'completed' && shortfalls({ ...run, notPassing: undefined }).length === 0) return [];
-  const denied = run.denialCount > 0 ? ' A denied call fails again until the user allows the rule named above.' : '';
+  const denied = run.denialCount > 0 ? ' A denied call still needs the user’s approval, or the allow rule named above.' : '';
   return [
     `The work is incomplete: tell the user what is missing. The Runs tool's retry pays only for what did not finish.${denied}`,
   ];
