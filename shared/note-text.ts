@@ -2,7 +2,8 @@ import { countOf, formatUsd } from './format.ts';
 import type { NotePreview } from './protocol/note.ts';
 
 /** Whom a note reaches and what it costs, in a few sentences. */
-export function notePreviewText({ unfinished, goingOn, leftOut, usd, dependents }: NotePreview): string {
+export function notePreviewText(preview: NotePreview): string {
+  const { unfinished, goingOn, startingOver, leftOut, usd, dependents } = preview;
   const reached = [
     unfinished > 0 && countOf(unfinished, 'unfinished agent'),
     goingOn > 0 && countOf(goingOn, 'finished agent'),
@@ -10,6 +11,8 @@ export function notePreviewText({ unfinished, goingOn, leftOut, usd, dependents 
   const price = usd === null ? 'at an unknown price' : `for about ${formatUsd(usd)} plus any work that it asks for`;
   return [
     reached.length > 0 ? `Reaches ${reached.join(' and ')}, ${price}.` : 'Reaches only agents that start later.',
+    startingOver &&
+      `Your coding agent can't load a session, so the work of ${countOf(startingOver, 'agent')} is done again.`,
     dependents.agents > 0 &&
       `${countOf(dependents.agents, 'later agent')} may run again, for about ${formatUsd(dependents.usd)}.`,
     leftOut > 0 && `Leaves out ${countOf(leftOut, 'finished agent')}.`,

@@ -35,6 +35,8 @@ export const NotePreview = z.object({
   unfinished: z.number(),
   /** Agents that have answered, and go on. */
   goingOn: z.number(),
+  /** Those of them that begin again from their prompts, being outside agents that can't load a session. */
+  startingOver: z.number().optional(),
   /** Agents that have answered, and are left as they are. */
   leftOut: z.number(),
   /** What the note itself adds, or `null` where a price is unknown. Work that it asks for is extra. */

@@ -56,6 +56,16 @@ test('Qwen Code passes the account test, and runs a fan-out with text and struct
   expect(report).toMatchObject({ code: 0, failures: [], result: ['one', { said: 'two' }] });
 });
 
+test('Qwen Code takes a note in the session in which it answered', async () => {
+  const { cli, run } = await withAccount(agentFlags);
+  model.reply = ({ body }) => ({
+    text: JSON.stringify(body.messages).includes('first answer') ? 'second' : 'first answer',
+  });
+  const { runId, result } = await run(`return agent('Say it');`);
+  expect(result).toBe('first answer');
+  expect(await cli('note', runId, 'Say it again', '--finished')).toMatchObject({ code: 0, stdout: 'second\n' });
+});
+
 test.each([
   ['a command', 'run_shell_command', () => ({ command: 'touch made.txt' }), 'Bash(touch made.txt)'],
   ['an edit', 'write_file', (file: string) => ({ file_path: file, content: 'made' }), 'Edit(./**)'],

@@ -19,7 +19,7 @@ export async function withAccount(flagsFor: (workspace: Workspace) => string[]) 
     workspace.write('flow.js', `export const meta = { name: 'flow', description: 'A test' };\n${body}`);
     const { code, stdout, stderr } = await cli('run', 'flow.js', '--account', 'real', '--json', ...flags);
     expect(stdout, stderr).not.toBe('');
-    return { code, ...(JSON.parse(stdout) as { result: unknown; usage: Record<string, number> }) };
+    return { code, ...(JSON.parse(stdout) as { runId: string; result: unknown; usage: Record<string, number> }) };
   }
   return { workspace, cli, run };
 }

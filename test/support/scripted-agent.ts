@@ -1,4 +1,4 @@
-/** An Agent Client Protocol agent for tests. Its one argument is a JSON file of turns: each prompt plays the next turn's steps. */
+/** An Agent Client Protocol agent for tests. Its first argument is a JSON file of turns: each prompt plays the next turn's steps. */
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { Readable, Writable } from 'node:stream';
@@ -20,7 +20,8 @@ export interface Heard {
   env?: Record<string, string | undefined>;
 }
 
-const [file = ''] = process.argv.slice(2);
+/** With `loads`, it offers to load sessions and keeps its place among the turns. With `forgets`, it only offers to. */
+const [file = '', sessions] = process.argv.slice(2);
 const turns = JSON.parse(fs.readFileSync(file, 'utf8')) as Step[][];
 const isFirst = !fs.existsSync(`${file}.heard`);
 const note = (heard: Partial<Heard>) =>
@@ -58,12 +59,19 @@ acp
   .agent({ name: 'scripted' })
   .onRequest('initialize', () => ({
     protocolVersion: acp.PROTOCOL_VERSION,
+    agentCapabilities: { loadSession: sessions !== undefined },
     agentInfo: { name: 'Scripted', version: '1' },
   }))
   .onRequest('session/new', ({ params }) => {
     if (turns.length === 0) throw acp.RequestError.authRequired();
     note({ cwd: params.cwd, env: process.env });
     return { sessionId: 'session-1' };
+  })
+  .onRequest('session/load', async ({ params: { sessionId }, client }) => {
+    if (sessions !== 'loads' || sessionId !== 'session-1') throw acp.RequestError.resourceNotFound(sessionId);
+    const played = fs.readFileSync(`${file}.heard`, 'utf8').split('"prompt":').length - 1;
+    await play(turns.splice(0, played).flat(), sessionId, client);
+    return {};
   })
   .onRequest('session/prompt', async ({ params, client }) => {
     note({ prompt: params.prompt.map((block) => (block.type === 'text' ? block.text : '')).join('') });

@@ -83,7 +83,8 @@ function advice(run: RunRow): string[] {
   if (run.status === 'stopped') return ['The user stopped it. Relaunch it only if they ask.'];
   if (run.partial) return ['The user skipped the rest of a phase, so the result is partial. Say so.'];
   if (run.status === 'completed' && shortfalls({ ...run, notPassing: undefined }).length === 0) return [];
-  const denied = run.denialCount > 0 ? ' A denied call still needs the user’s approval, or the allow rule named above.' : '';
+  const denied =
+    run.denialCount > 0 ? ' A denied call still needs the user’s approval, or the allow rule named above.' : '';
   return [
     `The work is incomplete: tell the user what is missing. The Runs tool's retry pays only for what did not finish.${denied}`,
   ];

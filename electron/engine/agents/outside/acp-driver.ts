@@ -6,13 +6,16 @@ import { createSlots } from '../../system/slots.ts';
 import { AttemptLost, watchAttempt } from '../attempts.ts';
 import type { AgentEnding, AgentHooks, AgentJob } from '../contract.ts';
 import { type Agent, AgentEnded, type Driver } from '../driver.ts';
+import { noteText } from '../follow-ups.ts';
 import { obstacleAfterCall } from '../obstacles.ts';
-import { obtainAnswer, outsidePrompt } from './answer.ts';
+import { textBlock } from '../transcript.ts';
+import { obtainAnswer, outsidePrompt, sessionToLoad } from './answer.ts';
 import { type Dialogue, type DialoguePorts, runDialogue } from './dialogue.ts';
 import { PLAN_MODE_REFUSAL } from './outside-agent.ts';
 
 /** Each is a whole coding agent's process. */
 const MAX_PROCESSES = 4;
+const NOT_LOADED = 'Its session could not be loaded, so it begins again from its prompt.';
 
 /** Runs agents through the user's own coding agent, over the Agent Client Protocol. A new attempt starts from the prompt. */
 export function createAcpDriver(ports: DialoguePorts, store: TranscriptStore): Driver {
@@ -34,7 +37,6 @@ export function createAcpDriver(ports: DialoguePorts, store: TranscriptStore): D
       const { job, hooks } = agent;
       // It brings its own tools, so it needs a session only for the worktree and the check.
       const workspace = (job.session.isolation ?? job.check) ? (await agent.openSession()).workspace : ports.root;
-      store.abandon(job.runId, job.agentId, 'Interrupted');
       hooks.onState({ status: 'running', activity: 'Starting' });
       return {
         run: () => attempt(ports, store, agent, workspace),
@@ -65,7 +67,7 @@ async function attempt(
   // It acts without telling us, so it counts as having effects from its start.
   hooks.beforeEffect();
   const isRepeat = store.list(job.runId, job.agentId).length > 0;
-  const { id } = store.begin(job.runId, job.agentId, { system: [], tools: [] }, []);
+  const { id, earlier } = openTranscript(store, agent);
   const watch = watchAttempt(agent, job.stallMs);
   const dialogue = dialogueOf(agent, workspace, watch, (entry) => {
     store.append(id, { kind: 'shown', entry });
@@ -74,20 +76,38 @@ async function attempt(
     if (pause) throw new AgentEnded({ status: 'suspended', pause });
   });
   try {
-    return await runDialogue(ports, dialogue, (ask) => {
+    return await runDialogue(ports, { ...dialogue, earlier }, async (ask, session) => {
       dialogue.onTool?.(null);
       const check: Agent['check'] = async (...given) => {
         // Time in the check is not a stall.
         watch.setWaiting(true);
         return agent.check(...given).finally(() => watch.setWaiting(false));
       };
-      return obtainAnswer({ ...agent, check }, ask, outsidePrompt(job, isRepeat));
+      if (earlier && !session.wasLoaded) dialogue.onEntry?.({ kind: 'note', text: NOT_LOADED });
+      const opening = session.wasLoaded ? { lastNote: earlier?.lastNote } : { prompt: outsidePrompt(job, isRepeat) };
+      const { ending, lastNote } = await obtainAnswer({ ...agent, check }, ask, opening);
+      if (ending.status === 'done' && session.canLoad)
+        store.append(id, { kind: 'session', id: session.sessionId, lastNote, costUsd: session.costUsd() });
+      return ending;
     });
   } catch (error) {
     throw error instanceof Problem ? faultOf(error) : error;
   } finally {
     watch.stop();
   }
+}
+
+/** An agent that has answered goes on in its session when it is sent a note. Any other attempt has a new transcript. */
+function openTranscript(store: TranscriptStore, { job: { runId, agentId }, hooks }: Agent) {
+  const open = store.findOpen(runId, agentId);
+  const earlier = sessionToLoad(open);
+  const notes = earlier ? hooks.notesAfter(earlier.lastNote) : [];
+  if (open && notes.length > 0) {
+    store.append(open.id, { kind: 'user', content: [textBlock(noteText(notes, true))], followUp: 'note' });
+    return { id: open.id, earlier };
+  }
+  store.abandon(runId, agentId, 'Begun again');
+  return { id: store.begin(runId, agentId, { system: [], tools: [] }, []).id };
 }
 
 function faultOf({ code, message }: Problem): Error {

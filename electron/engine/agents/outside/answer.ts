@@ -1,3 +1,4 @@
+import type { StoredTranscript } from '../../store/transcripts.ts';
 import { type Answers, checkDraft } from '../answer.ts';
 import type { AgentEnding, AgentJob } from '../contract.ts';
 import type { Agent } from '../driver.ts';
@@ -23,18 +24,26 @@ export function outsidePrompt({ prompt, typePrompt, schema }: AgentJob, isRepeat
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** Asks until there is an answer that the script can read. `ask` gives the agent's last message. */
+/** The session in which the agent gave its answer, if it can be loaded and nothing has happened in it since. */
+export function sessionToLoad(transcript: StoredTranscript | undefined) {
+  const last = transcript?.entries.at(-1);
+  return last?.kind === 'session' ? last : undefined;
+}
+
+/**
+ * Asks until there is an answer that the script can read. `ask` gives the agent's last message. A loaded session has no
+ * `prompt`, and has heard the notes up to `lastNote`.
+ */
 export async function obtainAnswer(
   { job, hooks, review, check }: Agent,
   ask: (text: string) => Promise<string>,
-  prompt: string,
-): Promise<AgentEnding> {
+  { prompt = '', lastNote = 0 }: { prompt?: string; lastNote?: number },
+): Promise<{ ending: AgentEnding; lastNote: number }> {
   const drafts: Answers['drafts'] = [];
   const reminders = new Set<string>();
-  let notes = hooks.notesAfter(0);
-  let lastNote = 0;
+  let notes = hooks.notesAfter(lastNote);
   let timesSentBack = 0;
-  for (let next = notes.length > 0 ? prompt + noteText(notes, false) : prompt; ;) {
+  for (let next = notes.length > 0 ? prompt + noteText(notes, prompt === '') : prompt; ;) {
     const message = await ask(next);
     // The protocol can't add to a turn that is under way, so a note waits for the agent's answer.
     lastNote = notes.at(-1)?.id ?? lastNote;
@@ -61,7 +70,7 @@ export async function obtainAnswer(
       continue;
     }
     const checked = await check(found, timesSentBack++);
-    if (checked.status !== 'sendBack') return checked;
+    if (checked.status !== 'sendBack') return { ending: checked, lastNote };
     drafts.length = 0;
     next = checked.text;
   }

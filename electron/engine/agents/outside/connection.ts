@@ -15,6 +15,8 @@ export interface OutsideOptions {
   env: Record<string, string>;
   /** Chosen if the agent offers it. */
   modelId?: string;
+  /** An earlier session to go on in. If the agent can't load it, a new one is opened. */
+  sessionId?: string;
   signal: AbortSignal;
   onUpdate(update: Acp.SessionUpdate): void;
   permit(call: Acp.ToolCallUpdate): Promise<boolean>;
@@ -23,6 +25,10 @@ export interface OutsideOptions {
 export interface OutsideSession {
   /** What the agent calls itself. */
   name: string;
+  sessionId: string;
+  /** Whether the agent offers to load sessions, and whether this one was loaded. */
+  canLoad: boolean;
+  wasLoaded: boolean;
   prompt(text: string): Promise<Acp.StopReason>;
 }
 
@@ -43,9 +49,11 @@ export async function withOutsideSession<Value>(
   const acp = await import('@agentclientprotocol/sdk');
   options.signal.throwIfAborted();
   const agent = startProcess(options);
+  let turn: Promise<Acp.PromptResponse> | undefined;
   const connection = acp
     .client({ name: 'fanout' })
-    .onNotification('session/update', ({ params }) => options.onUpdate(params.update))
+    // Loading a session replays its history, which is neither news nor a new charge.
+    .onNotification('session/update', ({ params }) => turn && options.onUpdate(params.update))
     .onRequest('session/request_permission', async ({ params }) =>
       answerOf(params, await options.permit(params.toolCall)),
     )
@@ -53,7 +61,6 @@ export async function withOutsideSession<Value>(
   const request: Request = (pending, signal = options.signal) =>
     untilAborted(Promise.race([pending, agent.gone]), signal);
   let sessionId: string | undefined;
-  let turn: Promise<Acp.PromptResponse> | undefined;
   try {
     const limit = timeLimit(options.clock, START_TIMEOUT_MS);
     const starting = { ...options, signal: AbortSignal.any([options.signal, limit.signal]) };
@@ -64,7 +71,7 @@ export async function withOutsideSession<Value>(
       turn = connection.agent.request<Acp.PromptResponse, Acp.PromptRequest>('session/prompt', params);
       return (await request(turn)).stopReason;
     };
-    return await work({ name: opened.name, prompt });
+    return await work({ ...opened, prompt });
   } catch (error) {
     if (options.signal.aborted && sessionId !== undefined) {
       await agent.withinGrace(connection.agent.notify('session/cancel', { sessionId }).then(() => turn));
@@ -145,10 +152,17 @@ async function openSession(
   const hello = await request(agent.request('initialize', { protocolVersion, clientCapabilities: {} }), signal);
   if (hello.protocolVersion !== protocolVersion)
     throw new Error(`It speaks version ${hello.protocolVersion} of the protocol, not ${protocolVersion}.`);
-  const { sessionId, modes, configOptions } = await request(
-    agent.request('session/new', { cwd: options.cwd, mcpServers: [] }),
-    signal,
-  );
+  const canLoad = hello.agentCapabilities?.loadSession === true;
+  const place = { cwd: options.cwd, mcpServers: [] };
+  const earlier = canLoad ? options.sessionId : undefined;
+  const load = async (sessionId: string) => {
+    const response = await request(agent.request('session/load', { ...place, sessionId }), signal);
+    return { ...response, sessionId };
+  };
+  // The agent may have deleted the session since. If it has died instead, the next request fails too.
+  const loaded = earlier === undefined ? undefined : await load(earlier).catch(() => undefined);
+  const opened: Acp.NewSessionResponse = loaded ?? (await request(agent.request('session/new', place), signal));
+  const { sessionId, modes, configOptions } = opened;
   // Our rules see only what the agent asks about, so take it out of any mode in which it asks less.
   if (modes && modes.currentModeId !== 'default' && modes.availableModes.some(({ id }) => id === 'default')) {
     await request(agent.request('session/set_mode', { sessionId, modeId: 'default' }), signal);
@@ -162,7 +176,8 @@ async function openSession(
       agent.request('session/set_config_option', { sessionId, configId: picker.id, value: choice.value }),
       signal,
     );
-  return { sessionId, name: hello.agentInfo?.title ?? hello.agentInfo?.name ?? 'The agent' };
+  const name = hello.agentInfo?.title ?? hello.agentInfo?.name ?? 'The agent';
+  return { sessionId, name, canLoad, wasLoaded: loaded !== undefined };
 }
 
 /** Never an "always" option: the agent would stop asking, and keep a grant that the user can't see or revoke here. */

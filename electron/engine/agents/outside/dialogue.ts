@@ -9,7 +9,7 @@ import type { OutsideSpending } from '../../models/pricing/outside-spending.ts';
 import { childEnv } from '../../permissions/secrets/child-env.ts';
 import type { Permissions, Scope } from '../../permissions/contract.ts';
 import { usesOf } from './calls.ts';
-import { withOutsideSession } from './connection.ts';
+import { type OutsideSession, withOutsideSession } from './connection.ts';
 import { maskingFor } from './masking.ts';
 import { Progress, type ProgressListener } from './progress.ts';
 
@@ -25,6 +25,8 @@ export interface Dialogue extends ProgressListener {
   model: ResolvedModel;
   scope: Scope;
   signal: AbortSignal;
+  /** The session to go on in, and what it has cost. */
+  earlier?: { id: string; costUsd: number };
   onAsk?(wants: string | null): void;
   onDenial?(rule: string): void;
 }
@@ -35,7 +37,10 @@ const UNFINISHED = {
   max_turn_requests: 'The agent reached its turn limit before it had an answer. Narrow the task.',
 };
 
-type Talk<Value> = (ask: (text: string) => Promise<string>) => Promise<Value>;
+type Talk<Value> = (
+  ask: (text: string) => Promise<string>,
+  session: Omit<OutsideSession, 'prompt'> & { costUsd: () => number },
+) => Promise<Value>;
 
 /** Runs `talk` with the account's agent, under our rules and caps. Its `ask` gives the agent's last message. */
 export async function runDialogue<Value>(ports: DialoguePorts, dialogue: Dialogue, talk: Talk<Value>): Promise<Value> {
@@ -49,13 +54,12 @@ async function converse<Value>(
   spending: OutsideSpending,
   talk: Talk<Value>,
 ): Promise<Value> {
-  const { models, permissions } = ports;
-  const { model, scope } = dialogue;
+  const { permissions } = ports;
   const [settingsError] = ports.settings().errors;
   if (settingsError) throw new Problem('outside-start', `Mend this settings file first: ${settingsError}`);
   const over = new AbortController();
   const signal = AbortSignal.any([dialogue.signal, over.signal]);
-  const mask = await maskingFor(ports, scope);
+  const mask = await maskingFor(ports, dialogue.scope);
   const progress = new Progress(dialogue, spending.charge, mask);
   let wasDenied = false;
 
@@ -68,8 +72,6 @@ async function converse<Value>(
     return isAllowed;
   }
 
-  const command = models.accounts.get(model.account).command ?? [];
-  const env = childEnv(ports.env, ports.settings(), models.secrets());
   // Called from the connection, which would log a failed write to the store and carry on.
   const onUpdate = (update: SessionUpdate) => {
     try {
@@ -80,23 +82,20 @@ async function converse<Value>(
       over.abort(error);
     }
   };
+  async function ask(session: OutsideSession, text: string): Promise<string> {
+    wasDenied = false;
+    spending.beforeStep();
+    const stop = await session.prompt(text);
+    const message = progress.endTurn();
+    // Some agents end their turn at a denial. They are asked again for their answer.
+    if (stop === 'end_turn' || (stop === 'cancelled' && wasDenied)) return message;
+    throw new Problem('outside-failed', stop === 'cancelled' ? 'The agent cancelled its own turn.' : UNFINISHED[stop]);
+  }
   try {
-    return await withOutsideSession(
-      { clock: models.clock, command, cwd: scope.workspace, env, modelId: model.id, signal, onUpdate, permit },
-      (session) =>
-        talk(async (text) => {
-          wasDenied = false;
-          spending.beforeStep();
-          const stop = await session.prompt(text);
-          const message = progress.endTurn();
-          // Some agents end their turn at a denial. They are asked again for their answer.
-          if (stop === 'end_turn' || (stop === 'cancelled' && wasDenied)) return message;
-          throw new Problem(
-            'outside-failed',
-            stop === 'cancelled' ? 'The agent cancelled its own turn.' : UNFINISHED[stop],
-          );
-        }),
-    );
+    return await withOutsideSession({ ...launchOf(ports, dialogue), signal, onUpdate, permit }, (session) => {
+      if (session.wasLoaded) progress.usage.startFrom(dialogue.earlier?.costUsd ?? 0);
+      return talk((text) => ask(session, text), { ...session, costUsd: progress.usage.totalUsd });
+    });
   } catch (error) {
     // A failure quotes the agent's last words.
     if (error instanceof Problem) error.message = mask.whole(error.message);
@@ -105,6 +104,17 @@ async function converse<Value>(
     over.abort();
     progress.endTurn();
   }
+}
+
+function launchOf({ models, env, settings }: DialoguePorts, { model, scope, earlier }: Dialogue) {
+  return {
+    clock: models.clock,
+    command: models.accounts.get(model.account).command ?? [],
+    cwd: scope.workspace,
+    env: childEnv(env, settings(), models.secrets()),
+    modelId: model.id,
+    sessionId: earlier?.id,
+  };
 }
 
 async function mayRun(call: ToolCallUpdate, permissions: Permissions, dialogue: Dialogue): Promise<boolean> {

@@ -15,7 +15,7 @@ export interface ProgressListener {
 /** Turns an outside agent's stream of updates into transcript entries, its last message and its usage, with secrets masked. */
 export class Progress {
   private readonly listener: ProgressListener;
-  private readonly readUsage: (update: UsageUpdate) => void;
+  readonly usage: ReturnType<typeof createUsageReader>;
   private readonly mask: Masking;
   private readonly calls = new Map<string, ToolCallUpdate>();
   private open: { kind: 'text' | 'thinking'; text: string } = { kind: 'text', text: '' };
@@ -24,12 +24,12 @@ export class Progress {
   constructor(listener: ProgressListener, charge: (usage: Usage) => void, mask: Masking) {
     this.listener = listener;
     this.mask = mask;
-    this.readUsage = createUsageReader(charge);
+    this.usage = createUsageReader(charge);
   }
 
   update(update: SessionUpdate): void {
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') this.noteCall(update);
-    if (update.sessionUpdate === 'usage_update') this.readUsage(update);
+    if (update.sessionUpdate === 'usage_update') this.usage.read(update);
     if (update.sessionUpdate === 'agent_message_chunk') this.addText('text', update.content);
     if (update.sessionUpdate === 'agent_thought_chunk') this.addText('thinking', update.content);
   }
@@ -97,14 +97,24 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): string {
 }
 
 /** An update gives the size of the context, which stands for one request's input, and perhaps the session's cost so far. */
-function createUsageReader(charge: (usage: Usage) => void): (update: UsageUpdate) => void {
+function createUsageReader(charge: (usage: Usage) => void) {
   let last = { used: 0, costUsd: 0 };
-  return ({ used, cost }) => {
+  let isFirst = true;
+  function read({ used, cost }: UsageUpdate): void {
     const isPriced = cost?.currency === 'USD';
+    // Some agents count from nothing again after loading a session.
+    if (isPriced && isFirst && cost.amount < last.costUsd) last.costUsd = 0;
+    isFirst &&= !isPriced;
     const inputTokens = used === last.used ? 0 : Math.max(0, used);
     const costUsd = isPriced ? Math.max(0, cost.amount - last.costUsd) : 0;
     last = { used, costUsd: last.costUsd + costUsd };
     if (inputTokens > 0 || costUsd > 0)
       charge({ ...NO_USAGE, inputTokens, costUsd, unpricedTokens: isPriced ? 0 : inputTokens });
+  }
+  return {
+    read,
+    totalUsd: () => last.costUsd,
+    /** For a loaded session, whose total so far has been charged already. */
+    startFrom: (costUsd: number) => void (last.costUsd = costUsd),
   };
 }

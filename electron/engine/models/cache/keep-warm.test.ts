@@ -139,7 +139,10 @@ test("an agent that queues for eight minutes under the account's token limit sti
 test('a touch does not pass a queue that is short of requests', async () => {
   const clock = createSkippingClock();
   const limiter = new RateLimiter(clock);
-  const [context, demand] = [{ payer: { run: {} }, signal: new AbortController().signal }, { inputTokens: 0, outputTokens: 0 }];
+  const [context, demand] = [
+    { payer: { run: {} }, signal: new AbortController().signal },
+    { inputTokens: 0, outputTokens: 0 },
+  ];
   (await limiter.acquire(demand, context)).readLimits(new Headers(limitOf('requests', 1, 0)));
   const order = [];
   const queued = [demand, { ...demand, isTouch: true }].map(async (each) => {

@@ -63,7 +63,7 @@ describe('Claude', () => {
     expect(ids).toEqual(['claude-haiku-4-5@20251001', 'claude-sonnet-4-5@20250929', 'claude-opus-4-6']);
   });
 
-  test("on Bedrock, is waited for when a stream is throttled, though the words are of too many tokens", () => {
+  test('on Bedrock, is waited for when a stream is throttled, though the words are of too many tokens', () => {
     expect(classify(new Error('Too many tokens, please wait before trying again.'), true, 0).kind).toBe('limited');
   });
 

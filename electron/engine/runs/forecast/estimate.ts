@@ -8,8 +8,7 @@ export const ASSUMED_USE: Record<'low' | 'high', TokenCounts> = {
 
 /** No agent uses less than its own prompt. */
 export function withPrompt(tokens: TokenCounts, promptTokens: number): TokenCounts {
-  const missing =
-    promptTokens - tokens.inputTokens - tokens.cacheReadTokens - tokens.cacheWriteTokens;
+  const missing = promptTokens - tokens.inputTokens - tokens.cacheReadTokens - tokens.cacheWriteTokens;
   return missing > 0 ? { ...tokens, cacheWriteTokens: tokens.cacheWriteTokens + missing } : tokens;
 }
 

@@ -1,7 +1,9 @@
 import type { NotePreview } from '../../../../shared/protocol/note.ts';
-import { NO_USAGE, type TokenCounts } from '../../../../shared/usage.ts';
-import { CHARACTERS_PER_TOKEN } from '../../models/cache/request-shape.ts';
-import { usageOf } from '../../models/pricing/prices.ts';
+import type { TokenCounts } from '../../../../shared/usage.ts';
+import { sessionToLoad } from '../../agents/outside/answer.ts';
+import { charactersPerTokenOf } from '../../models/cache/request-shape.ts';
+import type { ResolvedModel } from '../../models/contract.ts';
+import { type PriceAt, usageOf } from '../../models/pricing/prices.ts';
 import { type AgentRecord, isAnswered } from '../../store/call-record.ts';
 import type { NewNote } from '../../store/notes.ts';
 import type { LaunchPlan } from '../contract.ts';
@@ -25,47 +27,58 @@ export function previewNote(
   const unfinished = addressed.filter(({ ended }) => ended === null);
   const answered = addressed.filter(isAnswered);
   const goingOn = note.finished ? answered : [];
-  const noteTokens = WRAPPING_TOKENS + note.text.length / CHARACTERS_PER_TOKEN;
+  const noteTokens = ({ model }: AgentRecord) => WRAPPING_TOKENS + note.text.length / charactersPerTokenOf(model);
   const cacheLifeMs = CACHE_LIFE_MS[ports.projectFor(run.plan).config.settings().subagentPromptCacheTtl];
 
   /** One more turn: the whole context again, from the cache if that is still warm, then an answer like the last. */
   function lastTurnAgain(agent: AgentRecord): Partial<TokenCounts> {
     const { contextTokens, replyLength } = ports.transcripts.lastReply(run.id, agent.id);
     const cacheReadTokens = note.at - (agent.endedAt ?? 0) < cacheLifeMs ? contextTokens : 0;
-    const outputTokens = replyLength / CHARACTERS_PER_TOKEN;
-    return { cacheReadTokens, cacheWriteTokens: contextTokens - cacheReadTokens + noteTokens, outputTokens };
+    const outputTokens = replyLength / charactersPerTokenOf(agent.model);
+    return { cacheReadTokens, cacheWriteTokens: contextTokens - cacheReadTokens + noteTokens(agent), outputTokens };
   }
 
-  const price = pricerFor(ports, run.plan);
+  const { price, isOutside } = pricerFor(ports, run.plan);
+  const startingOver = new Set(
+    goingOn.filter((agent) => isOutside(agent) && !sessionToLoad(ports.transcripts.findOpen(run.id, agent.id))),
+  );
   const costs = [
-    ...unfinished.map((agent) => price(agent, { cacheWriteTokens: noteTokens })),
-    ...goingOn.map((agent) => price(agent, lastTurnAgain(agent))),
+    ...unfinished.map((agent) => price(agent, { cacheWriteTokens: noteTokens(agent) })),
+    ...goingOn.map((agent) => (startingOver.has(agent) ? costSoFar(agent) : price(agent, lastTurnAgain(agent)))),
   ];
   const dependents = dependentsOf(goingOn, agents);
   return {
     unfinished: unfinished.length,
     goingOn: goingOn.length,
+    ...(startingOver.size > 0 && { startingOver: startingOver.size }),
     leftOut: answered.length - goingOn.length,
     usd: costs.every((usd) => usd !== null) ? sum(costs) : null,
     dependents: { agents: dependents.length, usd: sum(dependents.map(({ usage }) => usage.costUsd)) },
   };
 }
 
+/** An outside agent may report no cost at all, which is not to say that it was free. */
+const costSoFar = ({ usage }: AgentRecord) => (usage.unpricedTokens === 0 && usage.costUsd > 0 ? usage.costUsd : null);
+
 function pricerFor({ models }: RunPorts, plan: LaunchPlan) {
-  const prices = new Map<string, ReturnType<typeof models.priceOf>>();
-  return ({ model, account }: AgentRecord, counts: Partial<TokenCounts>): number | null => {
+  const known = new Map<string, ResolvedModel & { priceAt: PriceAt }>();
+  function modelOf({ model, account }: AgentRecord) {
     const key = `${account} ${model}`;
+    const found = known.get(key);
+    if (found) return found;
     const wanted = { choice: { model, account }, inherited: plan.model, effort: null, project: plan.project };
-    const priceAt = prices.get(key) ?? models.priceOf(models.resolve(wanted).model, plan.project);
-    prices.set(key, priceAt);
-    const {
-      outputTokens: output,
-      cacheReadTokens: cacheRead,
-      cacheWriteTokens: cacheWrite,
-    } = { ...NO_USAGE, ...counts };
-    const usage = usageOf({ input: 0, output, cacheRead, cacheWrite, searches: 0 }, priceAt);
+    const resolved = models.resolve(wanted).model;
+    // What a turn of an outside agent costs is not known until it reports it.
+    const priced = { ...resolved, priceAt: resolved.outside ? () => null : models.priceOf(resolved, plan.project) };
+    known.set(key, priced);
+    return priced;
+  }
+  function price(agent: AgentRecord, counts: Partial<TokenCounts>): number | null {
+    const { outputTokens: output = 0, cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite = 0 } = counts;
+    const usage = usageOf({ input: 0, output, cacheRead, cacheWrite, searches: 0 }, modelOf(agent).priceAt);
     return usage.unpricedTokens > 0 ? null : usage.costUsd;
-  };
+  }
+  return { price, isOutside: (agent: AgentRecord) => modelOf(agent).outside };
 }
 
 /** The agents that one of `changed` led to, and those that waited for the whole fan-out that it was part of. */
