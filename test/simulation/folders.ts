@@ -5,6 +5,7 @@ import path from 'node:path';
 import { openDatabase } from '../../electron/engine/store/database.ts';
 import { FIRST_NOTES, NOTES, PICTURE } from './moves.ts';
 import { type Scenario, scriptOf } from './scenario.ts';
+import { setupFiles } from './setup-files.ts';
 import { pngOf } from '../support/media-files.ts';
 
 const IN_MEMORY = '/dev/shm';
@@ -45,11 +46,13 @@ export function createFolders(scenario: Scenario) {
   fs.cpSync(ready.home, home, { recursive: true });
   fs.cpSync(ready.project, project, { recursive: true, filter: (file) => scenario.git || !file.endsWith('.git') });
   write(path.join(user, '.claude', 'workflows', 'job.js'), scriptOf(scenario));
-  write(path.join(user, '.claude', 'settings.json'), JSON.stringify({ permissions: { deny: ['Edit(denied/**)'] } }));
+  for (const [file, text] of Object.entries(setupFiles(scenario))) write(path.join(root, file), text);
   return {
     home,
     project,
     user,
+    /** The project's own hook makes this file. */
+    hookTrace: path.join(user, 'hook-ran'),
     /** A file of the project; empty if there is none. */
     read: (name: string) =>
       fs.existsSync(path.join(project, name)) ? fs.readFileSync(path.join(project, name), 'utf8') : '',

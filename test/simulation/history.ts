@@ -7,8 +7,17 @@ import { drawScenario, type Scenario } from './scenario.ts';
 import { Simulation } from './simulation.ts';
 
 /** Tried in this order, over and over, once a history's own steps are over. */
-const FINISHING = ['reply to all', 'allow once', 'answer', 'raise the cap', 'resume', 'wait'];
-const MAX_FINISHING_STEPS = 150;
+const FINISHING = [
+  'reply to all',
+  'allow once',
+  'answer',
+  'all batches end well',
+  'raise the cap',
+  'resume',
+  'wait for batches',
+  'wait',
+];
+const MAX_FINISHING_STEPS = 250;
 
 interface Step {
   action: string;
@@ -25,6 +34,7 @@ export interface History {
 export interface Played extends History {
   /** A line for each step taken. */
   trace: string[];
+  seen: Set<string>;
   /** `kind` is the same for like failures. */
   failure?: { kind: string; message: string };
 }
@@ -50,8 +60,8 @@ export function replay({ seed, scenario, steps }: History): Promise<Played> {
 }
 
 async function play(seed: number, scenario: Scenario, stepsFor: (sim: Simulation) => Iterable<Step>): Promise<Played> {
-  const played: Played = { seed, scenario, steps: [], trace: [] };
   const sim = new Simulation(scenario, seed);
+  const played: Played = { seed, scenario, steps: [], trace: [], seen: sim.seen };
   const take = ({ action, seed: choices }: Step) =>
     takeStep(sim, played.trace, action, () => ACTIONS[action]?.run(sim, createDice(choices)));
   function fail(error: unknown): void {
@@ -80,18 +90,27 @@ async function play(seed: number, scenario: Scenario, stepsFor: (sim: Simulation
   return played;
 }
 
-async function takeStep(sim: Simulation, trace: string[], name: string, act: () => unknown): Promise<void> {
-  sim.beginStep();
-  const line = trace.push(name) - 1;
+/** Gives what the action said of its choices. */
+async function perform(sim: Simulation, name: string, act: () => unknown): Promise<string> {
   let outcome: PromiseSettledResult<unknown> | undefined;
+  const hadCrashed = sim.step.crash !== undefined;
   void Promise.allSettled([Promise.try(act)]).then(([settled]) => (outcome = settled));
   await sim.rest();
   must(outcome, `${name}: The command never returned`);
-  if (outcome.status === 'rejected' && !sim.step.crash) throw new Error(`${name}: ${messageOf(outcome.reason)}`);
+  const isCutShort = sim.step.crash && !hadCrashed;
+  if (outcome.status === 'rejected' && !isCutShort) throw new Error(`${name}: ${messageOf(outcome.reason)}`);
   await sim.look();
-  const said = outcome.status === 'fulfilled' && typeof outcome.value === 'string' ? ` (${outcome.value})` : '';
+  return outcome.status === 'fulfilled' && typeof outcome.value === 'string' ? ` (${outcome.value})` : '';
+}
+
+async function takeStep(sim: Simulation, trace: string[], name: string, act: () => unknown): Promise<void> {
+  sim.beginStep();
+  const line = trace.push(name) - 1;
+  sim.seen.add(name);
+  trace[line] += await perform(sim, name, act);
+  for (const followUp of sim.step.followUps) await perform(sim, name, followUp);
   const { status, pause } = sim.view.run;
-  trace[line] += `${said}${sim.step.crash ? `, CRASH ${sim.step.crash}` : ''} -> ${status} ${pause?.kind ?? ''}`;
+  trace[line] += `${sim.step.crash ? `, CRASH ${sim.step.crash}` : ''} -> ${status} ${pause?.kind ?? ''}`;
   for (const [promise, check] of Object.entries(PROMISES)) {
     try {
       check(sim);
@@ -104,12 +123,12 @@ async function takeStep(sim: Simulation, trace: string[], name: string, act: () 
 /** As a user does: from a conversation, through the launch card if there is one. */
 async function launch(sim: Simulation): Promise<void> {
   const { call, scenario } = sim;
-  const { mode, trusted, capUsd, concurrency, dailyCapUsd } = scenario;
+  const { mode, trusted, capUsd, concurrency, dailyCapUsd, pilot, economy } = scenario;
   for (const [key, value] of Object.entries({ concurrency, dailyCapUsd })) await call('setting.set', { key, value });
   if (trusted) await call('project.trust', { trusted });
   const conversationId = (sim.conversationId = (await call('conversation.create', {})).id);
   if (mode) await call('conversation.configure', { conversationId, mode });
   await call('launch.start', { conversationId, name: 'job', capUsd });
   const [card] = (await call('app.snapshot', {})).launches;
-  if (card) await call('launch.answer', { launchId: card.id, answer: 'once', pilot: scenario.pilot });
+  if (card) await call('launch.answer', { launchId: card.id, answer: 'once', pilot, economy });
 }

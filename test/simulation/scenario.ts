@@ -1,12 +1,25 @@
 import type { PermissionMode } from '../../shared/protocol/approval.ts';
 import type { Dice } from './dice.ts';
-import { type Move, MOVES, NOTES } from './moves.ts';
+import { type Move, NOTES } from './moves.ts';
+import { PAGE_TEXT, PAGE_URL } from './servers.ts';
 
-/** Git and sandboxed commands start programs, which cost many times what the rest of a history does. */
-const GIT_SHARE = 0.03;
-const COMMAND_SHARE = 0.005;
-const PROGRAM_STEP_SHARE = 0.02;
+/** How many histories have each feature. Those that start programs or use sockets cost many times what the rest do. */
+const SHARES = {
+  economy: 0.12,
+  skillAndRule: 0.15,
+  git: 0.03,
+  hooks: 0.015,
+  programSteps: 0.015,
+  fetch: 0.01,
+  mcp: 0.01,
+  commands: 0.005,
+};
 
+const PLAIN_MOVES: Move[] = ['read', 'write', 'writeTrusted', 'writeDenied', 'edit', 'replace', 'ponder'];
+/** The move that must come first. */
+const BEFORE: Partial<Record<Move, Move>> = { edit: 'read', replace: 'read', writeSkilled: 'skill' };
+
+export const FAIL_REASON = 'Not good enough';
 export const CHOICES = ['Yes', 'No'];
 
 export interface AgentPlan {
@@ -19,13 +32,17 @@ export interface AgentPlan {
 }
 
 export const onlyReads = ({ moves, check }: AgentPlan) =>
-  !check && moves.every((move) => move === 'read' || move === 'ponder');
+  !check && moves.every((move) => move === 'read' || move === 'ponder' || move === 'skill');
+
+export const plansOf = ({ stages }: Scenario): AgentPlan[] => stages.flatMap(({ agents }) => agents);
 
 /** Each gives true if the step gave what it should. They come before the agents, and need no approval. */
 const STEPS = {
   read: `(await fanout.read('${NOTES}')).includes('bottom')`,
   files: `(await fanout.files('*.txt')).includes('${NOTES}')`,
   shell: "(await fanout.shell('false')).exitCode === 1",
+  fetch: `(await fanout.fetch('${PAGE_URL}')).text === '${PAGE_TEXT}'`,
+  fail: `!(await fanout.fail('${FAIL_REASON}'))`,
 };
 
 /** Each gives the code for a stage, from the code of its agents' calls. */
@@ -47,6 +64,12 @@ interface Stage {
 export interface Scenario {
   stages: Stage[];
   git: boolean;
+  /** The script applies its agents' worktree changes at its end. */
+  applies: boolean;
+  economy: boolean;
+  hasSkillAndRule: boolean;
+  hasHooks: boolean;
+  hasMcp: boolean;
   /** The script asks a question at its start, and waits for the answer at its end. */
   asks: boolean;
   steps: (keyof typeof STEPS)[];
@@ -60,18 +83,23 @@ export interface Scenario {
 }
 
 export function drawScenario(dice: Dice): Scenario {
-  const git = dice.chance(GIT_SHARE);
-  const runsCommands = dice.chance(COMMAND_SHARE);
-  const startsPrograms = dice.chance(PROGRAM_STEP_SHARE);
-  const moves = (Object.keys(MOVES) as Move[]).filter((move) => runsCommands || move !== 'command');
+  const has = (feature: keyof typeof SHARES) => dice.chance(SHARES[feature]);
+  const only = <const T>(holds: boolean, ...items: T[]) => (holds ? items : []);
+  const [git, startsPrograms] = [has('git'), has('programSteps')];
+  const [hasSkillAndRule, hasHooks, hasMcp] = [has('skillAndRule'), has('hooks'), has('mcp')];
+  const moves = [
+    ...PLAIN_MOVES,
+    ...only(has('commands'), 'command', 'command'),
+    ...only(hasSkillAndRule, 'skill', 'writeSkilled', 'writeSkilled'),
+    ...only(hasHooks, 'writeHooked', 'writeHooked'),
+    ...only(hasMcp, 'mcp', 'mcp', 'mcp'),
+  ];
   const several = <T>(least: number, most: number, draw: () => T) =>
     Array.from({ length: dice.between(least, most) }, draw);
   let agents = 0;
   const agent = () => ({
     name: `a${++agents}`,
-    moves: several(0, 2, () => dice.pick(moves)).flatMap((move): Move[] =>
-      move === 'edit' || move === 'replace' ? ['read', move] : [move],
-    ),
+    moves: several(0, 2, () => dice.pick(moves)).flatMap((move) => [BEFORE[move] ?? [], move].flat()),
     isolated: git && dice.chance(0.6),
     check: startsPrograms ? dice.pick([undefined, 'true', 'false'] as const) : undefined,
   });
@@ -79,18 +107,28 @@ export function drawScenario(dice: Dice): Scenario {
   return {
     stages: several(1, 2, () => ({ shape: dice.pick(shapes), agents: several(1, 3, agent) })),
     git,
+    applies: git && dice.chance(0.5),
+    economy: has('economy'),
+    hasSkillAndRule,
+    hasHooks,
+    hasMcp,
     mode: dice.pick([null, null, 'default', 'default', 'acceptEdits', 'bypassPermissions']),
     trusted: dice.chance(0.5),
     concurrency: dice.pick([1, 2, 8]),
     capUsd: dice.pick([0.05, 0.2, 0.5, 25, 25]),
     dailyCapUsd: dice.pick([0.3, 100, 100, 100]),
     asks: dice.chance(0.25),
-    steps: startsPrograms ? ['files', 'read', 'shell'] : dice.chance(0.25) ? ['read'] : [],
+    steps: [
+      ...only(dice.chance(0.25), 'read'),
+      ...only(startsPrograms, 'files', 'shell'),
+      ...only(has('fetch'), 'fetch'),
+      ...only(dice.chance(0.08), 'fail'),
+    ],
     pilot: dice.pick([undefined, undefined, 1, 2]),
   };
 }
 
-export function scriptOf({ asks, steps, stages }: Scenario): string {
+export function scriptOf({ asks, steps, stages, applies }: Scenario): string {
   const callOf = ({ name, moves, isolated, check }: AgentPlan) =>
     `agent('<${name}> ${moves.join(' ')}', { label: '${name}'${isolated ? ", isolation: 'worktree'" : ''}${check ? `, check: '${check}'` : ''} })`;
   return [
@@ -100,6 +138,7 @@ export function scriptOf({ asks, steps, stages }: Scenario): string {
     `const answer = ${asks ? `fanout.ask('Go on?', { choices: ${JSON.stringify(CHOICES)} })` : "'Not asked'"}`,
     ...steps.map((step) => `if (!(${STEPS[step]})) throw new Error('The ${step} step gave a wrong value')`),
     ...stages.map(({ shape, agents }, at) => `phase('P${at}'); results.push(${SHAPES[shape](agents.map(callOf))})`),
+    ...(applies ? ["results.push(await fanout.apply().catch(() => 'Denied'))"] : []),
     'results.push(await answer)',
     'return results',
   ].join('\n');
@@ -113,7 +152,7 @@ export function smallerScenarios(scenario: Scenario): Scenario[] {
       .map(({ shape, agents }) => ({ shape, agents: agents.flatMap((agent) => (agent === old ? next : agent)) }))
       .filter(({ agents }) => agents.length > 0),
   });
-  const agents = scenario.stages.flatMap((stage) => stage.agents);
+  const agents = plansOf(scenario);
   return [
     ...(agents.length > 1 ? agents.map((agent) => replacing(agent, [])) : []),
     ...agents.flatMap((agent) =>

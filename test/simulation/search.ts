@@ -1,5 +1,7 @@
 // npm run simulate -- COUNT [FIRST_SEED]
 import { playSeed } from './history.ts';
+import { ACTIONS } from './actions/all.ts';
+import { closeServers } from './servers.ts';
 import { describeFailure, shrink } from './shrink.ts';
 
 const TALLY_EVERY = 500;
@@ -12,6 +14,8 @@ if (!Number.isSafeInteger(count) || count < 1 || !Number.isSafeInteger(firstSeed
 }
 
 const seedsByKind = new Map<string, number[]>();
+/** In how many histories each action, crash point and rarer outcome occurred. */
+const occurrences = new Map(Object.keys(ACTIONS).map((name) => [name, 0]));
 let steps = 0;
 
 function printTally(played: number): void {
@@ -28,6 +32,7 @@ function printTally(played: number): void {
 for (let played = 1; played <= count; played++) {
   const history = await playSeed(firstSeed + played - 1);
   steps += history.trace.length;
+  for (const name of history.seen) occurrences.set(name, (occurrences.get(name) ?? 0) + 1);
   if (history.failure) {
     const seeds = seedsByKind.get(history.failure.kind) ?? [];
     seedsByKind.set(history.failure.kind, [...seeds, history.seed]);
@@ -35,4 +40,7 @@ for (let played = 1; played <= count; played++) {
   }
   if (played % TALLY_EVERY === 0 || played === count) printTally(played);
 }
+const rarestFirst = [...occurrences].sort(([, a], [, b]) => a - b);
+if (count > 1) console.log(`Histories with each: ${rarestFirst.map(([name, times]) => `${name} ${times}`).join('; ')}`);
+closeServers();
 process.exitCode = seedsByKind.size > 0 ? 1 : 0;

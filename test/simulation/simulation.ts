@@ -8,12 +8,15 @@ import type { Call } from '../../shared/protocol/commands.ts';
 import type { Snapshot } from '../../shared/protocol/events.ts';
 import type { RunReport, RunRow } from '../../shared/protocol/run.ts';
 import { freezeDisk } from '../support/crash.ts';
-import { createInProcessModel, type HeldRequest } from '../support/fake-model/in-process.ts';
+import { createInProcessModel } from '../support/fake-model/in-process.ts';
 import { APP_ROOT } from '../support/workspace.ts';
+import { addressOf, BATCH_ROUTE, BatchService } from './batch-service.ts';
 import { must } from './contract.ts';
 import { createFolders } from './folders.ts';
 import { createKnowledge } from './knowledge.ts';
+import type { SentRequest } from './moves.ts';
 import type { Scenario } from './scenario.ts';
+import { served } from './servers.ts';
 
 // Loaded only now that scripts' threads have been replaced.
 const { startEngine } = await import('../../electron/engine/app/engine.ts');
@@ -43,6 +46,16 @@ export class Simulation {
   readonly model = createInProcessModel((request) => {
     if (!this.#thaw) this.step.requests.push(request);
   });
+  readonly batches = new BatchService({
+    hasCrashed: () => this.#thaw !== undefined,
+    onRequest: (request) => {
+      this.step.requests.push(request);
+      this.step.batched.push(request);
+    },
+    malformed: this.model.malformed,
+  });
+  /** The actions, crash points and rarer outcomes that have occurred. A search counts them. */
+  readonly seen = new Set<string>();
   /** What the engine logged as faults of its own. */
   readonly faults: string[] = [];
   /** What has happened since the last step began. */
@@ -56,6 +69,7 @@ export class Simulation {
   #thaw: (() => void) | undefined;
   readonly #stopListening = onCrashPoint((point) => {
     if (point === 'turn.committed' && !this.step.crash) this.step.hasCommittedTurn = true;
+    if (point === 'batch.collected' && !this.#thaw) this.batches.justCollected++;
     // A program that is writing can't be held still while the disk is copied.
     if (point === this.crashAt && !worksElsewhere()) this.crash(point);
   });
@@ -65,6 +79,7 @@ export class Simulation {
     this.clock = startTime(seed);
     this.folders = createFolders(scenario);
     this.known = createKnowledge(scenario);
+    Object.assign(served, { pages: 0, mcpCalls: 0 });
     this.#engine = this.#open();
   }
 
@@ -77,6 +92,8 @@ export class Simulation {
   crash(point: CrashPoint | 'at rest'): void {
     this.crashAt = undefined;
     this.step.crash = point;
+    this.known.crashes++;
+    this.seen.add(`crash: ${point}`);
     this.#thaw = freezeDisk([this.folders.home, this.folders.project]);
   }
 
@@ -101,8 +118,8 @@ export class Simulation {
       Promise.all([call('app.snapshot', {}), call('run.open', { runId }), call('run.report', { runId })]),
     );
     const [agents, steps] = [rows.filter(({ step }) => !step), rows.filter(({ step }) => step)];
-    this.step.endedRun = this.view?.run.status === 'running' && ['completed', 'failed'].includes(run.status);
-    this.step.wasReplying = this.view?.snapshot.conversations.some(({ replying }) => replying) ?? false;
+    this.step.endedRun ||= this.view?.run.status === 'running' && ['completed', 'failed'].includes(run.status);
+    this.step.wasReplying ||= this.view?.snapshot.conversations.some(({ replying }) => replying) ?? false;
     this.view = { snapshot, run, agents, steps, report };
   }
 
@@ -132,7 +149,7 @@ export class Simulation {
       appRoot: APP_ROOT,
       env: { ...places, ANTHROPIC_API_KEY: 'first-dummy-key', ANTHROPIC_BASE_URL: MODEL_URL },
       clock: this.clock,
-      fetch: this.model.fetch,
+      fetch: (url, init) => (BATCH_ROUTE.test(addressOf(url)) ? this.batches : this.model).fetch(url, init),
       log: (text) => {
         if (!this.#thaw) this.faults.push(text);
       },
@@ -144,7 +161,9 @@ export class Simulation {
 function newStep() {
   return {
     /** Those that reached the model. */
-    requests: [] as HeldRequest[],
+    requests: [] as SentRequest[],
+    /** Those of them that came in a batch. */
+    batched: [] as SentRequest[],
     /** The keys of the turns that the model answered in full. */
     answered: [] as string[],
     replies: 0,
@@ -155,6 +174,8 @@ function newStep() {
     /** A sibling is released as a reply begins, so the engine can crash before it has stored that reply. */
     hasCommittedTurn: false,
     crash: undefined as CrashPoint | 'at rest' | undefined,
+    /** Further parts of the step. Each begins once the engine is at rest and has been looked at. */
+    followUps: [] as (() => unknown)[],
     /** Checks of the step's own outcome, which an action leaves for when the engine is at rest. A crash voids them. */
     expectations: [] as (() => void)[],
   };

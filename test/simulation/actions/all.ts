@@ -1,5 +1,6 @@
 import type { Actions } from '../contract.ts';
 import { accountActions } from './accounts.ts';
+import { batchActions } from './batches.ts';
 import { capActions } from './caps.ts';
 import { changeActions } from './changes.ts';
 import { conversationActions } from './conversations.ts';
@@ -10,9 +11,11 @@ import { providerActions } from './provider.ts';
 import { questionActions } from './questions.ts';
 import { runActions } from './runs.ts';
 import { setupActions } from './setup.ts';
+import { updateActions } from './updates.ts';
 
 export const ACTIONS: Actions = {
   ...accountActions,
+  ...batchActions,
   ...capActions,
   ...changeActions,
   ...conversationActions,
@@ -23,4 +26,5 @@ export const ACTIONS: Actions = {
   ...questionActions,
   ...runActions,
   ...setupActions,
+  ...updateActions,
 };

@@ -23,4 +23,9 @@ export const machineActions = {
     weight: 3,
     run: (sim, dice) => (sim.crashAt = dice.pick(CRASH_POINTS.filter((point) => !/^(apply|batch)\./.test(point)))),
   },
+  'crash at the next batch’s': {
+    weight: 6,
+    when: ({ scenario, view, crashAt }) => scenario.economy && view.run.status === 'running' && !crashAt,
+    run: (sim, dice) => (sim.crashAt = dice.pick(CRASH_POINTS.filter((point) => point.startsWith('batch.')))),
+  },
 } satisfies Actions;

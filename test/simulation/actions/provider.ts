@@ -1,7 +1,7 @@
 import type { HeldRequest } from '../../support/fake-model/in-process.ts';
 import type { FakeReply } from '../../support/fake-model/server.ts';
 import type { Actions } from '../contract.ts';
-import { agentOf, turnFor, turnKey } from '../moves.ts';
+import { agentOf, type SentRequest, turnFor, turnKey } from '../moves.ts';
 import type { Simulation } from '../simulation.ts';
 
 const FAULTS: Record<string, FakeReply> = {
@@ -19,11 +19,18 @@ const nameOf = (request: HeldRequest) => `${agentOf(request)?.name ?? 'the conve
 const held = ({ model }: Simulation) => [...model.held].sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
 const isAsked = ({ model }: Simulation) => model.held.size > 0;
 
-function reply({ known, step }: Simulation, request: HeldRequest): string {
+/** What the model says to a request, live or in a batch. */
+export function replyTo({ known }: Simulation, request: SentRequest): FakeReply {
   const turn = turnFor(request, ++known.replies);
   if (turn.effect) known.awaitedEffects.add(turn.effect);
+  if (turn.callsMcp) known.mcp.asked++;
+  return turn.reply;
+}
+
+function reply(sim: Simulation, request: HeldRequest): string {
+  const { step } = sim;
   step.replies++;
-  if (request.answer(turn.reply) && agentOf(request)) step.answered.push(turnKey(request));
+  if (request.answer(replyTo(sim, request)) && agentOf(request)) step.answered.push(turnKey(request));
   return nameOf(request);
 }
 

@@ -1,5 +1,6 @@
 import type { RunStatus } from '../../../shared/protocol/run.ts';
 import { type Actions, must } from '../contract.ts';
+import { plansOf } from '../scenario.ts';
 import type { Simulation } from '../simulation.ts';
 
 const is =
@@ -24,8 +25,19 @@ export function allowFreshStart({ known }: Simulation, labels: string[]): void {
 export function noteRelaunch(sim: Simulation): void {
   allowFreshStart(
     sim,
-    sim.scenario.stages.flatMap(({ agents }) => agents.map(({ name }) => name)),
+    plansOf(sim.scenario).map(({ name }) => name),
   );
+}
+
+/** `view` is the run as it was before the retry. */
+export function noteRetry(sim: Simulation, { report, agents }: Simulation['view']): void {
+  const { boughtTurns, stoppedAgents } = sim.known;
+  noteRelaunch(sim);
+  // A denied agent goes back to its denial, and takes the turns after it again.
+  for (const key of boughtTurns)
+    if (report.denials.some(({ label }) => key.startsWith(`${label} `))) boughtTurns.delete(key);
+  // A stopped agent's record goes stale, like any other, once an earlier agent writes again.
+  if (agents.length > 1) stoppedAgents.clear();
 }
 
 export const runActions = {
@@ -67,12 +79,7 @@ export const runActions = {
     weight: 8,
     when: (sim) => is('completed', 'failed')(sim) && sim.view.run.failureCount > 0,
     run(sim) {
-      noteRelaunch(sim);
-      // A denied agent goes back to its denial, and takes the turns after it again.
-      for (const key of sim.known.boughtTurns)
-        if (sim.view.report.denials.some(({ label }) => key.startsWith(`${label} `))) sim.known.boughtTurns.delete(key);
-      // A stopped agent's record goes stale, like any other, once an earlier agent writes again.
-      if (sim.view.agents.length > 1) sim.known.stoppedAgents.clear();
+      noteRetry(sim, sim.view);
       return sim.call('run.relaunch', { runId: sim.runId, retryFailed: true });
     },
   },

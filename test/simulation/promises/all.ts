@@ -2,7 +2,8 @@ import type { Promises } from '../contract.ts';
 import { agreementPromises } from './agreement.ts';
 import { safetyPromises } from './safety.ts';
 import { spendPromises } from './spend.ts';
-import { setupPromises } from '../actions/setup.ts';
+import { setupPromises } from './setup.ts';
+import { stepPromises } from './steps.ts';
 import { steeringPromises } from './steering.ts';
 import { freshnessPromises } from './freshness.ts';
 
@@ -10,8 +11,9 @@ export const PROMISES: Promises = {
   'a choice does what it says'({ step }) {
     if (!step.crash) for (const expectation of step.expectations) expectation();
   },
-  ...safetyPromises,
   ...setupPromises,
+  ...safetyPromises,
+  ...stepPromises,
   ...freshnessPromises,
   ...spendPromises,
   ...steeringPromises,

@@ -18,8 +18,10 @@ export const spendPromises: Promises = {
   },
 
   'the ledger equals what was billed'(sim) {
-    const { known, model, view } = sim;
-    const billed = model.billed.flatMap((usage) => Object.values(usage)).reduce((sum, tokens) => sum + tokens, 0);
+    const { known, model, batches, view } = sim;
+    const billed = [...model.billed, ...batches.billed]
+      .flatMap((usage) => Object.values(usage))
+      .reduce((sum, tokens) => sum + tokens, 0);
     const ledger = totalTokens(view.snapshot.day.usage);
     must(ledger >= known.ledgerTokens, 'A charge stays', [ledger, known.ledgerTokens]);
     // No program can store a reply in the very instant in which it arrives.
@@ -40,5 +42,6 @@ export const spendPromises: Promises = {
     const firstTurn = known.notes.some(({ finished }) => finished) ? 1 : 0;
     for (const request of step.requests.filter(agentOf).filter(({ turn }) => turn >= firstTurn))
       must(!known.boughtTurns.has(turnKey(request)), 'A turn was asked for again', turnKey(request));
+    for (const request of step.batched) known.boughtTurns.add(turnKey(request));
   },
 };

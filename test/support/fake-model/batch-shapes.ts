@@ -14,7 +14,8 @@ interface StreamEvent {
 
 const parsed = (events: string[]) => events.map((text) => JSON.parse(text.split('\ndata: ')[1] ?? '') as StreamEvent);
 
-export function anthropicBatch({ id, createdAt, requests, results, isCancelled }: FakeBatch<unknown>): object {
+export function anthropicBatch(batch: Omit<FakeBatch<unknown>, 'requests'> & { requests: unknown[] }): object {
+  const { id, createdAt, requests, results, isCancelled } = batch;
   const counts = { processing: results ? 0 : requests.length, succeeded: 0, errored: 0, canceled: 0, expired: 0 };
   for (const { type } of results ?? []) counts[type]++;
   if (results) counts.expired += requests.length - results.length;
