@@ -48,6 +48,9 @@ export type Trace = (TraceEntry & { order: number })[];
 
 export type TraceStore = ReturnType<typeof createTraceStore>;
 
+/** No call has this id. Its trace holds the writes of calls that have since begun afresh, which are still the run's own. */
+export const EARLIER_ATTEMPTS = 0;
+
 let compiled: typeof TraceEntry | undefined;
 const parse = ({ id, json }: Row) => ({ ...(compiled ??= z.compile(TraceEntry)).parse(JSON.parse(json)), order: id });
 
@@ -62,6 +65,8 @@ const SQL = {
   // A tool may still be ending when its run is deleted.
   add: 'INSERT INTO trace_entries (run_id, call_id, reuse_key, json) SELECT id, ?, ?, ? FROM runs WHERE id = ?',
   remove: 'DELETE FROM trace_entries WHERE id = ?',
+  keepWrites: `UPDATE trace_entries SET call_id = ${EARLIER_ATTEMPTS}
+    WHERE run_id = ? AND call_id = ? AND json ->> 'kind' = 'wrote'`,
   clear: 'DELETE FROM trace_entries WHERE run_id = ? AND call_id = ?',
   keyOf: 'SELECT reuse_key FROM trace_entries WHERE run_id = ? AND call_id = ? ORDER BY id LIMIT 1',
   withKey: `SELECT run_id AS runId, call_id AS callId FROM trace_entries CROSS JOIN runs ON runs.id = run_id
@@ -73,6 +78,7 @@ const SQL = {
 export function createTraceStore(db: Db) {
   const insert = db.prepare(SQL.add);
   const remove = db.prepare(SQL.remove);
+  const keepWrites = db.prepare(SQL.keepWrites);
   const clear = db.prepare(SQL.clear);
   const ofRun = db.prepare<[string], Row>(`${ROWS} WHERE run_id = ? ORDER BY call_id, id`);
   const ofCall = db.prepare<[string, number], Row>(`${ROWS} WHERE run_id = ? AND call_id = ? ORDER BY id`);
@@ -85,6 +91,7 @@ export function createTraceStore(db: Db) {
     Number(insert.run(callId, key, JSON.stringify(entry), runId).lastInsertRowid);
 
   function begin(runId: string, callId: number, key: string | null, entries: TraceEntry[]): void {
+    keepWrites.run(runId, callId);
     clear.run(runId, callId);
     for (const [index, entry] of entries.entries()) add(runId, callId, entry, index === 0 ? key : null);
   }

@@ -1,6 +1,6 @@
 import type { StoredCall } from '../../store/call-record.ts';
 import type { ChangeRecord } from '../../store/changes.ts';
-import type { Trace } from '../../store/traces.ts';
+import { EARLIER_ATTEMPTS, type Trace } from '../../store/traces.ts';
 import type { ProjectFiles } from '../../tools/traces/project-files.ts';
 import type { Verifier } from '../../tools/traces/verifier.ts';
 
@@ -36,6 +36,7 @@ export class OwnWrites {
     const byAgent = Map.groupBy(changes, ({ agentId }) => agentId);
     const shared = byAgent.get(SEVERAL_AGENTS)?.filter(({ status }) => status === 'reverted') ?? [];
     const sharedPaths = new Set(shared.flatMap(pathsOf));
+    for (const entry of traces.get(EARLIER_ATTEMPTS) ?? []) if (entry.kind === 'wrote') this.#note(entry);
     for (const record of records) {
       const trace = traces.get(record.id) ?? [];
       for (const entry of trace)

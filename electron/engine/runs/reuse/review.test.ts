@@ -30,6 +30,15 @@ test('only the readers of an edited file run again, and a touch changes nothing'
   expect((await resume(runId)).asked).toEqual([]);
 });
 
+test('what a writer changed before it was forced to run again is no outside change', async () => {
+  const { world, run, resume, launch } = await testReuse(FILES);
+  const { runId } = await run(`await agent('read a.txt'); await agent('edit a.txt one fixed')`);
+  const force = (await world.engine.call('agent.find', { runId, label: 'edit a.txt one fixed' })).map(({ id }) => id);
+  const forced = await launch(() => world.engine.call('run.relaunch', { runId, force }).then(() => runId));
+  expect(forced.asked).toEqual(['edit a.txt one fixed']);
+  expect((await resume(runId)).asked).toEqual([]);
+});
+
 test('a search, a listing, a missing file and a read-only command depend on what they returned', async () => {
   const { world, run, resume } = await testReuse(FILES);
   const prompts = ['glob *.md', 'grep TODO', 'read missing.txt', 'sh cat c.txt'];
