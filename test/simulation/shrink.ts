@@ -2,6 +2,7 @@ import { type History, type Played, replay } from './history.ts';
 import { scriptOf, smallerScenarios } from './scenario.ts';
 
 const MAX_REPLAYS = 60;
+const FEATURE = process.env.FANOUT_FEATURE ? `FANOUT_FEATURE=${process.env.FANOUT_FEATURE} ` : '';
 
 function* smallerThan(history: History): Generator<History> {
   const { steps, scenario } = history;
@@ -25,7 +26,7 @@ export function describeFailure({ seed, scenario, trace, failure }: Played): str
   const indented = (lines: string[]) => lines.map((line) => `    ${line}`);
   return [
     `Seed ${seed}: ${failure?.message}`,
-    `  Again: npm run simulate -- 1 ${seed}`,
+    `  Again: ${FEATURE}npm run simulate -- 1 ${seed}`,
     `  ${JSON.stringify(terms)}`,
     ...indented(scriptOf(scenario).split('\n').slice(3, -1)),
     '  Steps:',

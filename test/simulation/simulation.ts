@@ -118,7 +118,8 @@ export class Simulation {
       Promise.all([call('app.snapshot', {}), call('run.open', { runId }), call('run.report', { runId })]),
     );
     const [agents, steps] = [rows.filter(({ step }) => !step), rows.filter(({ step }) => step)];
-    this.step.endedRun ||= this.view?.run.status === 'running' && ['completed', 'failed'].includes(run.status);
+    this.step.wasRunning = this.view?.run.status === 'running';
+    this.step.endedRun ||= this.step.wasRunning && ['completed', 'failed'].includes(run.status);
     this.step.wasReplying ||= this.view?.snapshot.conversations.some(({ replying }) => replying) ?? false;
     this.view = { snapshot, run, agents, steps, report };
   }
@@ -168,6 +169,7 @@ function newStep() {
     answered: [] as string[],
     replies: 0,
     quits: false,
+    wasRunning: false,
     endedRun: false,
     /** A reply in the conversation was already under way when the step began. */
     wasReplying: false,

@@ -29,4 +29,14 @@ export const noteActions = {
       return `${mark} to ${finished ? 'all' : 'unfinished'} of ${to.phase ?? to.agent ?? 'the run'}`;
     },
   },
+  'correct the pilot': {
+    weight: 12,
+    when: ({ view }) => view.run.pause?.kind === 'pilot',
+    async run({ known, view, runId, scenario, call }) {
+      const mark = `note-${known.notes.length}z`;
+      known.notes.push({ mark, finished: true, owedTo: view.agents.map(({ label }) => label) });
+      await call('run.note', { runId, text: mark, finished: true, pilot: scenario.pilot });
+      return mark;
+    },
+  },
 } satisfies Actions;

@@ -55,6 +55,14 @@ export const runActions = {
     when: (sim) => is('paused', 'stopped', 'interrupted')(sim) && !isAtCap(sim),
     run: ({ call, runId }) => call('run.resume', { runId }),
   },
+  'resume a finished run': {
+    weight: 4,
+    when: is('completed'),
+    run(sim) {
+      noteRelaunch(sim);
+      return sim.call('run.resume', { runId: sim.runId });
+    },
+  },
   'stop an agent': {
     weight: 1.5,
     when: (sim) => steerable(sim).length,

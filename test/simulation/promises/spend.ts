@@ -40,8 +40,15 @@ export const spendPromises: Promises = {
       for (const key of step.answered) known.boughtTurns.add(key);
     // What followed an answer that a note has replaced begins again from its prompt.
     const firstTurn = known.notes.some(({ finished }) => finished) ? 1 : 0;
-    for (const request of step.requests.filter(agentOf).filter(({ turn }) => turn >= firstTurn))
-      must(!known.boughtTurns.has(turnKey(request)), 'A turn was asked for again', turnKey(request));
-    for (const request of step.batched) known.boughtTurns.add(turnKey(request));
+    for (const request of step.requests.filter(agentOf).filter(({ turn }) => turn >= firstTurn)) {
+      const turn = turnKey(request);
+      // A run that has moved to another account leaves its batches behind.
+      const hasMoved = (known.batchKeys.get(turn) ?? request.key) !== request.key;
+      must(hasMoved || !known.boughtTurns.has(turn), 'A turn was asked for again', turn);
+    }
+    for (const request of step.batched) {
+      known.boughtTurns.add(turnKey(request));
+      known.batchKeys.set(turnKey(request), request.key);
+    }
   },
 };

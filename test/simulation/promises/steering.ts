@@ -7,10 +7,13 @@ export const steeringPromises: Promises = {
       must(new Set(marks).size === marks.length, 'A request repeats a note', marks);
   },
 
-  'no note is lost, and the result has the corrected answers'({ view: { run, report }, known }) {
-    if (run.status !== 'completed') return;
-    for (const [answer, name = ''] of JSON.stringify(report.result).matchAll(/(a\d+) is done[^"]*/g)) {
+  'no note is lost, and a result or a pilot has the corrected answers'({ view: { run, report }, known, step, seen }) {
+    // A note to a run that is paused waits for Resume.
+    const endedPilot = step.wasRunning && run.pause?.kind === 'pilot';
+    if (run.status !== 'completed' && !endedPilot) return;
+    for (const [answer, name = ''] of JSON.stringify(endedPilot ? report.pilot : report.result).matchAll(/(a\d+) is done[^"]*/g)) {
       const owed = known.notes.filter(({ owedTo }) => owedTo.includes(name));
+      if (owed.length > 0) seen.add(`${endedPilot ? 'a pilot' : 'a result'} has a corrected answer`);
       for (const { mark } of owed) must(answer.includes(mark), 'An answer lacks a note', { answer, mark });
     }
   },
