@@ -34,7 +34,7 @@ export class BatchSender {
     this.#join = createGatherer(ports.store, ports.tracker, ports.clock);
   }
 
-  /** A request that is already in a batch is collected, even if its run has since left economy. */
+  /** A request that is already in a batch is collected, even if its run has since left economy or changed its model. */
   send(request: ModelRequest, context: SendContext, route: Route, sendLive: () => Promise<ModelReply>) {
     const { agent } = context;
     const stored = agent && this.#ports.store.request(agent.transcriptId);
@@ -49,7 +49,7 @@ export class BatchSender {
 
   async #send(asked: AgentRequest, stored: StoredRequest | undefined, sendLive: () => Promise<ModelReply>) {
     const { agent, route } = asked;
-    const isSent = stored?.key === keyOf(asked);
+    const isSent = stored !== undefined && isKeyOf(asked, stored.key);
     // An agent that has gone live stays live, since its prompt is in the cache.
     const mayBatch = wantsBatch(agent, route) && (stored !== undefined || agent.turn === 0);
     const isBatched = isSent || (mayBatch && (await this.#advisor.favoursBatch(asked)));
@@ -118,13 +118,15 @@ export class BatchSender {
     return { outcome: parseOutcome(stored?.outcome), outputTokens: stored?.outputTokens ?? 0 };
   }
 
-  async #awaitBatch({ context, agent }: AgentRequest): Promise<void> {
+  async #awaitBatch({ request, context, agent }: AgentRequest): Promise<void> {
     const { store, tracker } = this.#ports;
     const batch = store.find(store.request(agent.transcriptId)?.tag ?? '');
     if (!batch) return;
     context.onWait?.({ kind: 'batch', why: 'In a batch', until: null, inBatchSince: batch.createdAt });
+    // An account that the run has left may be gone or out of use. Its batch then counts as giving no result.
+    const isInUse = batch.billing.model.account === request.model.account;
     await waitFor(context, (resolve, reject) => {
-      void tracker.follow(batch).then((error) => (error ? reject(error) : resolve()));
+      void tracker.follow(batch).then((error) => (error && isInUse ? reject(error) : resolve()));
       return () => undefined;
     });
     context.onWait?.({ kind: 'slot', why: 'Its batch is back; waiting for a slot', until: null });
@@ -146,8 +148,14 @@ export class BatchSender {
 const wantsBatch = (agent: AgentTurn, route: Route): boolean => agent.economy && route.batches !== undefined;
 
 /** A transcript is only added to, so a request is known by its place in it, in whichever process. */
-function keyOf({ request: { model, messages }, agent }: AgentRequest): string {
+function keyOf({ request: { messages }, agent }: AgentRequest, prefix: string[] = []): string {
   const last = messages.at(-1);
-  const place = JSON.stringify([model.account, model.id, messages.length, last && joinedText(last)]);
+  const place = JSON.stringify([...prefix, messages.length, last && joinedText(last)]);
   return `${agent.turn} ${hash('sha1', place)}`;
+}
+
+/** The keys in a store of format 16 also name the account and the model. */
+function isKeyOf(asked: AgentRequest, key: string): boolean {
+  const { account, id } = asked.request.model;
+  return key === keyOf(asked) || key === keyOf(asked, [account, id]);
 }

@@ -25,7 +25,7 @@ async function economyWorld(provider, flags = {}) {
     await fake.batches.until(() => fake.batches.requests.length === agents);
     return runId;
   }
-  return { world, fake, clock, batches: fake.batches, resume, startHeld };
+  return { world, fake, account, clock, batches: fake.batches, resume, startHeld };
 }
 
 describe.each(['anthropic', 'openai'])('on %s', (provider) => {
@@ -121,6 +121,27 @@ test('agents that write files collect their later turns after a pause and a rest
   expect(fs.readFileSync(path.join(world.project, 'item 0.txt'), 'utf8')).toBe('item 0');
   expect([batches.requests.length, fake.requests.length]).toEqual([2, 0]);
 });
+
+test.each(['model', 'account', 'account, with the first removed'])(
+  'a batch outlasts a change of %s',
+  async (change) => {
+    const { world, fake, account, batches, startHeld } = await economyWorld('anthropic');
+    const runId = await startHeld(2);
+    await world.restart();
+    const { accounts } = world.engine.models;
+    const [other, isRemoved] = [await startFakeProvider('openai'), change.includes('removed')];
+    onTestFinished(other.fake.close);
+    other.fake.reply = fake.reply;
+    await accounts.save({ account: other.account, key: other.fake.key });
+    if (isRemoved) await accounts.remove(account.name);
+    batches.isHeld = false;
+    const model =
+      change === 'model' ? { model: 'haiku', account: account.name } : { model: 'sonnet', account: other.account.name };
+    await world.engine.runs.resume({ runId, model });
+    expect((await world.finish(runId)).result).toEqual(answersTo(2));
+    expect([batches.requests.length, other.fake.batches.requests.length]).toEqual([2, isRemoved ? 2 : 0]);
+  },
+);
 
 test('one agent of a large phase goes ahead live, and the rest follow it only if it is long', async () => {
   const { world, fake, batches } = await economyWorld('anthropic');
