@@ -92,20 +92,26 @@ export async function callTool(
 
   const outcome = await permitted().catch(failure);
   if ('isError' in outcome) return outcome;
-  if (!outcome.readOnly) beforeEffect?.();
-  crashPoint('tool.began');
-  const full = await runPermitted({ ...outcome, id: use.id }, context, failure);
+  const full = await runPermitted({ ...outcome, id: use.id, beforeEffect }, context, failure);
   return { ...full, content: hideKeys(full.content, caller.ports.models.secrets()) };
 }
 
-type Permitted = Omit<FinishedCall, 'input' | 'durationMs'> & { call: PreparedCall };
+type Permitted = Omit<FinishedCall, 'input' | 'durationMs'> & { call: PreparedCall } & Pick<
+    CallContext,
+    'beforeEffect'
+  >;
 
 /** Runs a call and the hooks that follow it, and adds it to its caller's trace. */
 async function runPermitted(permitted: Permitted, context: ToolContext, failure: (error: unknown) => ToolResult) {
   const { call, tool, readOnly } = permitted;
   const { clock } = context.ports.models;
   const startedAt = clock.steadyNow();
-  const run = () => call.run(readOnly).then(success, failure);
+  async function run() {
+    // By now the trace has the call, so an agent that is told of an unknown outcome never passes for a reader.
+    if (!readOnly) permitted.beforeEffect?.();
+    crashPoint('tool.began');
+    return call.run(readOnly).then(success, failure);
+  }
   const traced = (work: typeof run) =>
     context.recorder?.trace({ tool, input: call.input, readOnly }, context, work) ?? work();
   const finish = (result: ToolResult) => {

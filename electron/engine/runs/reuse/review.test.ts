@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { followPrompt } from '../../../../test/support/follow-prompt.ts';
 import { testReuse } from '../../../../test/support/layers/reuse.ts';
 import { META } from '../../../../test/support/play-script.ts';
+import { onCrashPoint } from '../../system/crash-points.ts';
 
 const FILES = { 'a.txt': 'one', 'b.txt': 'two', 'c.txt': 'three' };
 const AUDIT = `const found = await pipeline(['a.txt', 'b.txt', 'c.txt'], (file) => agent('read ' + file))
@@ -37,6 +38,20 @@ test('what a writer changed before it was forced to run again is no outside chan
   const forced = await launch(() => world.engine.call('run.relaunch', { runId, force }).then(() => runId));
   expect(forced.asked).toEqual(['edit a.txt one fixed']);
   expect((await resume(runId)).asked).toEqual([]);
+});
+
+test('a new run does not take the answer of an agent whose write was cut off as it began', async () => {
+  const { world, launch, resume, run } = await testReuse(FILES);
+  const script = `return agent('write d.txt four')`;
+  const stop = onCrashPoint((point) => {
+    if (point !== 'tool.began') return;
+    stop();
+    world.crash();
+  });
+  const { runId } = await launch(() => world.start(META + script));
+  await world.restart();
+  expect((await resume(runId)).result).toMatch(/outcome is unknown/);
+  expect((await run(script, { reuse: true })).asked).toEqual(['write d.txt four']);
 });
 
 test('a search, a listing, a missing file and a read-only command depend on what they returned', async () => {
