@@ -22,6 +22,19 @@ test("a folder's instructions and a scoped rule come once, with the first read o
   expect(given).toEqual([[], ['cents', 'floats'], [], ['SELECT']]);
 });
 
+test('an agent that goes on from its transcript is not given a scoped rule again', async () => {
+  const world = await createWorld({
+    files: { '.claude/rules/sql.md': skill('paths: "*.sql"', 'No SELECT *.'), 'a.sql': 'a' },
+  });
+  const read = { tools: [{ name: 'Read', input: { file_path: 'a.sql' } }] };
+  const { runId } = (await act(world, [['Read', { file_path: 'a.sql' }]])).report;
+  world.model.reply = ({ turn }) => (turn === 2 ? read : { text: 'end' });
+  await world.engine.call('run.note', { runId, text: 'Look again', finished: true });
+  await world.finish(runId);
+  const last = world.model.requests.at(-1);
+  expect([last?.turn, JSON.stringify(last?.body).match(/No SELECT/g)?.length]).toEqual([3, 1]);
+});
+
 test('a bare project has no Skill tool, and a first request of under 8 kB', async () => {
   const world = await createWorld();
   await act(world, []);

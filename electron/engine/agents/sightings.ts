@@ -10,9 +10,12 @@ export class Sightings extends SeenFiles {
 
   constructor(entries: Entry[]) {
     super();
-    for (const entry of entries.slice(0, endOfWholeTurns(entries))) {
+    const end = endOfWholeTurns(entries);
+    for (const [at, entry] of entries.entries()) {
       if (entry.kind === 'summary') this.forgetText();
-      if (entry.kind === 'result') for (const sighting of entry.seen ?? []) this.#restore(sighting);
+      if (entry.kind !== 'result') continue;
+      this.restoreInstructions(entry.content);
+      if (at < end) for (const sighting of entry.seen ?? []) this.#restore(sighting);
     }
   }
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { isInside, namesOf, shortPath } from '../system/paths.ts';
+import { INSTRUCTIONS_TAG } from './files/seen-files.ts';
 import type { Caller } from './tool.ts';
 
 const FILE_TOOLS = new Set(['Read', 'Write', 'Edit']);
@@ -26,10 +27,7 @@ export function instructionsOfCall(tool: string, input: Record<string, unknown>,
 
 /** Those that the model has not been given yet, to add to the call's result. */
 export function newInstructions(tool: string, input: Record<string, unknown>, caller: Caller): string[] {
-  const { seen } = caller;
-  const fresh = instructionsOfCall(tool, input, caller).filter(
-    (text) => !seen.instructions.has(text) && seen.instructions.add(text),
-  );
+  const fresh = instructionsOfCall(tool, input, caller).filter((text) => caller.seen.noteInstructions(text));
   if (fresh.length === 0) return [];
-  return [`<instructions>\nThe project's instructions for this file:\n\n${fresh.join('\n\n')}\n</instructions>`];
+  return [`${INSTRUCTIONS_TAG}\nThe project's instructions for this file:\n\n${fresh.join('\n\n')}\n</instructions>`];
 }
