@@ -40,7 +40,7 @@ export class BatchService {
     return this.all.filter(({ results }) => !results);
   }
 
-  readonly fetch: Fetch = async (url, { method, body, headers } = {}) => {
+  readonly fetch: Fetch = async (url, { method, body } = {}) => {
     const [, id, action] = BATCH_ROUTE.exec(addressOf(url)) ?? [];
     const listed = this.all.filter(({ isDeleted }) => !isDeleted);
     const batch = listed.find((each) => each.id === id);
@@ -49,7 +49,7 @@ export class BatchService {
       this.billed.push(...batch.unbilled.splice(0));
     }
     if (this.#world.hasCrashed()) throw hangUp();
-    if (id === undefined && method === 'POST') return this.#create((body as string | Buffer).toString(), new Headers(headers).get('x-api-key'));
+    if (id === undefined && method === 'POST') return this.#create((body as string | Buffer).toString());
     if (id === undefined) return Response.json({ data: listed.toReversed().map(anthropicBatch), has_more: false });
     if (!batch) return Response.json(this.#format.errorBody({ status: 404 }), { status: 404 });
     if (action === 'results')
@@ -75,9 +75,9 @@ export class BatchService {
     return answered;
   }
 
-  #create(text: string, key: string | null): Response {
+  #create(text: string): Response {
     const lines = (JSON.parse(text) as { requests: { custom_id: string; params: MessagesBody }[] }).requests;
-    const requests = lines.map(({ custom_id: id, params: body }) => ({ ...this.#format.describe(body), body, id, key }));
+    const requests = lines.map(({ custom_id: id, params: body }) => ({ ...this.#format.describe(body), body, id }));
     const batch = { id: `batch_${this.all.length}`, createdAt: Date.now(), requests, fields: {}, unbilled: [] };
     this.all.push(batch);
     for (const request of requests) {

@@ -40,8 +40,8 @@ export function ofNewRun() {
   return {
     /** Turns that were answered in full or wait in a batch, and so must not be asked for again. */
     boughtTurns: new Set<string>(),
-    /** The key that each turn in a batch was sent with. */
-    batchKeys: new Map<string, string | null>(),
+    /** Those of them that went in a batch. */
+    batchedTurns: new Set<string>(),
     /** What the user said to the script's question. */
     answer: undefined as string | undefined,
     /** Each note's text, and the agents whose answers must take it in. */

@@ -9,7 +9,7 @@ export const PICTURE = 'picture.png';
 export const FIRST_NOTES = 'top\n1\n2\n3\n4\nbottom\n';
 
 /** A request that has reached the model, live or in a batch. */
-export type SentRequest = Omit<HeldRequest, 'answer' | 'disconnect'>;
+export type SentRequest = Omit<HeldRequest, 'key' | 'answer' | 'disconnect'>;
 
 /** A change that the model has asked for. It has happened once `file` holds `mark`, which no other change writes. */
 export interface Effect {

@@ -83,7 +83,8 @@ export interface Scenario {
 }
 
 export function drawScenario(dice: Dice): Scenario {
-  const has = (feature: keyof typeof SHARES) => dice.chance(feature === process.env.FANOUT_FEATURE ? 1 : SHARES[feature]);
+  const has = (feature: keyof typeof SHARES) =>
+    dice.chance(feature === process.env.FANOUT_FEATURE ? 1 : SHARES[feature]);
   const only = <const T>(holds: boolean, ...items: T[]) => (holds ? items : []);
   const [git, startsPrograms] = [has('git'), has('programSteps')];
   const [hasSkillAndRule, hasHooks, hasMcp] = [has('skillAndRule'), has('hooks'), has('mcp')];

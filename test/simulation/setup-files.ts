@@ -14,7 +14,7 @@ export function setupFiles({ hasHooks, hasSkillAndRule, hasMcp }: Scenario): Rec
   return {
     'user/.claude/settings.json': JSON.stringify({
       permissions: { deny: ['Edit(denied/**)'], allow: ['WebFetch(domain:127.0.0.1)'] },
-      ...(hasHooks && { hooks: beforeWrite('[[ $(</dev/stdin) != *hooked/* ]] || exit 2') }),
+      ...(hasHooks && { hooks: beforeWrite('read -r call; [[ $call != *hooked/* ]] || exit 2') }),
     }),
     ...(hasHooks && {
       'project/.claude/settings.local.json': JSON.stringify({ hooks: beforeWrite(': > "$HOME/hook-ran"') }),

@@ -19,5 +19,13 @@ export const accountActions = {
       return name;
     },
   },
-  'remove the account': { weight: 1, when: hasSecond, run: ({ call }) => call('account.remove', SECOND) },
+  'remove the account': {
+    weight: 1,
+    when: hasSecond,
+    run({ call, known }) {
+      // Its batches can no longer be collected.
+      for (const turn of known.batchedTurns) known.boughtTurns.delete(turn);
+      return call('account.remove', SECOND);
+    },
+  },
 } satisfies Actions;

@@ -41,14 +41,11 @@ export const spendPromises: Promises = {
     // What followed an answer that a note has replaced begins again from its prompt.
     const firstTurn = known.notes.some(({ finished }) => finished) ? 1 : 0;
     for (const request of step.requests.filter(agentOf).filter(({ turn }) => turn >= firstTurn)) {
-      const turn = turnKey(request);
-      // A run that has moved to another account leaves its batches behind.
-      const hasMoved = (known.batchKeys.get(turn) ?? request.key) !== request.key;
-      must(hasMoved || !known.boughtTurns.has(turn), 'A turn was asked for again', turn);
+      // A reply that waits in a batch is of no use once the agent has to be told that its files have changed.
+      const hasNews = request.latest.includes('Your work was interrupted') && known.batchedTurns.has(turnKey(request));
+      must(hasNews || !known.boughtTurns.has(turnKey(request)), 'A turn was asked for again', turnKey(request));
     }
-    for (const request of step.batched) {
-      known.boughtTurns.add(turnKey(request));
-      known.batchKeys.set(turnKey(request), request.key);
-    }
+    for (const turn of step.batched.map(turnKey))
+      for (const turns of [known.boughtTurns, known.batchedTurns]) turns.add(turn);
   },
 };

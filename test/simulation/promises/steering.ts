@@ -11,7 +11,9 @@ export const steeringPromises: Promises = {
     // A note to a run that is paused waits for Resume.
     const endedPilot = step.wasRunning && run.pause?.kind === 'pilot';
     if (run.status !== 'completed' && !endedPilot) return;
-    for (const [answer, name = ''] of JSON.stringify(endedPilot ? report.pilot : report.result).matchAll(/(a\d+) is done[^"]*/g)) {
+    for (const [answer, name = ''] of JSON.stringify(endedPilot ? report.pilot : report.result).matchAll(
+      /(a\d+) is done[^"]*/g,
+    )) {
       const owed = known.notes.filter(({ owedTo }) => owedTo.includes(name));
       if (owed.length > 0) seen.add(`${endedPilot ? 'a pilot' : 'a result'} has a corrected answer`);
       for (const { mark } of owed) must(answer.includes(mark), 'An answer lacks a note', { answer, mark });
