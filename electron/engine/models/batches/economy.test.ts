@@ -133,7 +133,7 @@ test.each(['model', 'account', 'account, with the first removed'])(
     onTestFinished(other.fake.close);
     other.fake.reply = fake.reply;
     await accounts.save({ account: other.account, key: other.fake.key });
-    if (isRemoved) await accounts.remove(account.name);
+    if (isRemoved) accounts.remove(account.name);
     batches.isHeld = false;
     const model =
       change === 'model' ? { model: 'haiku', account: account.name } : { model: 'sonnet', account: other.account.name };
