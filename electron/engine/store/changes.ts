@@ -8,6 +8,13 @@ export interface ChangeRecord extends Omit<Change, 'files' | 'unrecorded' | 'wor
   owner: string | null;
 }
 
+/**
+ * How much of an edit may be the user's, saved while a command ran: `part` if the command named the file, and `whole`
+ * if it did not. These numbers are stored.
+ */
+export const DOUBT = { none: 0, whole: 1, part: 2 } as const;
+export type Doubt = (typeof DOUBT)[keyof typeof DOUBT];
+
 /** One file, before and after an agent changed it. These are the rows of `change_steps`. */
 export interface FileEdit {
   path: string;
@@ -17,7 +24,7 @@ export interface FileEdit {
   afterMode: number;
   added: number;
   removed: number;
-  uncertain: 0 | 1;
+  uncertain: Doubt;
 }
 
 export interface FileEditRecord extends FileEdit {

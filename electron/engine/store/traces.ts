@@ -35,7 +35,13 @@ export const TraceEntry = z.discriminatedUnion('kind', [
   /** A command that changed no file. `project` is a hash of all the files that git would see. */
   z.object({ kind: z.literal('ran'), project: z.string() }),
   /** Each file's hash afterwards. There are none if the call was cut off, or if what it changes can't be seen. */
-  z.object({ kind: z.literal('wrote'), at: z.number(), files: z.array(z.tuple([z.string(), z.string()])) }),
+  z.object({
+    kind: z.literal('wrote'),
+    at: z.number(),
+    files: z.array(z.tuple([z.string(), z.string()])),
+    /** Those of them that the user may have saved while the command ran. */
+    doubtful: z.array(z.string()).optional(),
+  }),
   /** Something that can't be checked shaped the result, such as a web page or a denial, so no other run may take it. */
   z.object({ kind: z.literal('unchecked') }),
   /** The agent was told that some of what it had seen has changed. */

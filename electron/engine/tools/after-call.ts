@@ -47,8 +47,8 @@ async function runPostHooks(call: FinishedCall, result: ToolResult, context: Too
     output: '',
   });
   // Such a hook is often a formatter. What it changes is the agent's change too, or Revert would find the file altered.
-  const script = typeof call.input.file_path === 'string' ? call.input.file_path : '';
-  const replies = await (call.readOnly || !recorded ? run() : recorded({ caller: context, script }, run));
+  const names = (file: string) => file === call.input.file_path;
+  const replies = await (call.readOnly || !recorded ? run() : recorded({ caller: context, names }, run));
   return [...replies.objections, ...replies.context, ...replies.notices, replies.output.trim()].filter(Boolean);
 }
 

@@ -34,7 +34,8 @@ export function openCacheFolder(given: string, clock: Clock, warn: (text: string
     if (!isMade) {
       fs.mkdirSync(entriesFolder, { recursive: true });
       // Otherwise a cache inside the project would be found by agents' searches, and so change what they depend on.
-      fs.writeFileSync(path.join(folder, '.gitignore'), '*\n');
+      // In a shared folder it may be another user's file.
+      attempt(() => fs.writeFileSync(path.join(folder, '.gitignore'), '*\n'));
       isMade = true;
     }
     // Renaming is atomic, so another process reads either the whole entry or none.
@@ -60,7 +61,8 @@ export function openCacheFolder(given: string, clock: Clock, warn: (text: string
       const name = `${result.key}-${hash('sha256', text)}`;
       try {
         if (attempt(() => readEntry(fileOf(name))) === undefined) write(name, text);
-        fs.utimesSync(fileOf(name), clock.now() / 1000, clock.now() / 1000);
+        // Only an entry's owner may set its time, and that must not keep new entries from being saved.
+        attempt(() => fs.utimesSync(fileOf(name), clock.now() / 1000, clock.now() / 1000));
       } catch (error) {
         canWrite = false;
         warn(`Results are not being saved in the cache folder: ${messageOf(error)}`);

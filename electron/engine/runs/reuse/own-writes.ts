@@ -8,6 +8,8 @@ import type { Verifier } from '../../tools/traces/verifier.ts';
 const SEVERAL_AGENTS = -1;
 
 const ANY_CONTENT = '*';
+/** No file has this hash, so a write that may be the user's explains nothing. */
+const NO_CONTENT = '?';
 
 type Write = Extract<Trace[number], { kind: 'wrote' }>;
 
@@ -28,6 +30,8 @@ export class OwnWrites {
   /** When a command last ran on each state of the project, by its digest. */
   readonly #lastSeen = new Map<string, number>();
   #last = { order: 0, at: 0 };
+  /** The last write that may hold an edit of the user's. */
+  #lastDoubtful = 0;
   /** The highest id of a writer, and the latest ending of one whose worktree has been applied. */
   #lastWriter = 0;
   #lastApplied = 0;
@@ -74,7 +78,7 @@ export class OwnWrites {
   async explains(order: number, file: string | undefined, verifier: Verifier): Promise<boolean> {
     if (this.#last.order < order) return false;
     // Which files a search or a command depended on isn't known, so any file touched after the last write counts.
-    if (file === undefined) return this.#isAsLeft(await verifier.project());
+    if (file === undefined) return this.#lastDoubtful < order && this.#isAsLeft(await verifier.project());
     const write = this.#files.get(file);
     return (
       write !== undefined && write.order > order && [ANY_CONTENT, await verifier.hashOf(file)].includes(write.hash)
@@ -87,10 +91,12 @@ export class OwnWrites {
     return Math.floor(Math.max(writtenAt, isSeenSince ? 0 : listChangedAt)) <= this.#last.at;
   }
 
-  #note({ order, at, files }: Write): void {
+  #note({ order, at, files, doubtful = [] }: Write): void {
+    const inDoubt = new Set(doubtful);
+    if (inDoubt.size > 0) this.#lastDoubtful = Math.max(this.#lastDoubtful, order);
     if (order > this.#last.order) this.#last = { order, at };
     for (const [name, hash] of files) {
-      if (order > (this.#files.get(name)?.order ?? 0)) this.#files.set(name, { order, hash });
+      if (order > (this.#files.get(name)?.order ?? 0)) this.#files.set(name, { order, hash: inDoubt.has(name) ? NO_CONTENT : hash });
     }
   }
 }

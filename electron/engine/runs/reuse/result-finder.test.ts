@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { followPrompt } from '../../../../test/support/follow-prompt.ts';
+import { followPrompt, resultsOf } from '../../../../test/support/follow-prompt.ts';
 import { testReuse } from '../../../../test/support/layers/reuse.ts';
 
 const FILES = { 'a.txt': 'first secret', 'b.txt': 'two' };
@@ -80,6 +80,24 @@ test('a cache folder works in another checkout, and holds no file contents or ab
   const { asked, result } = await there.run(READERS, { cache });
   expect(asked).toEqual(['read b.txt; grep two']);
   expect(result).toContain(`See\n${there.world.project}/a.txt`);
+});
+
+test('a reader of a command’s saved output is reused in another checkout, unless the part that was cut differs', async () => {
+  const filesWith = (middle) => ({ log: `${'line\n'.repeat(9000)}${middle}\n${'line\n'.repeat(9000)}` });
+  const cache = path.join((await testReuse({})).world.userHome, 'cache');
+  async function runWith(middle) {
+    const { world, run } = await testReuse(filesWith(middle));
+    world.model.reply = (request) => {
+      const file_path = /output is in (\S+)\./.exec(resultsOf(request)[0] ?? '')?.[1];
+      if (request.turn === 1) return { tools: [{ name: 'Read', input: { file_path, offset: 9001, limit: 1 } }] };
+      return request.turn === 0 ? followPrompt(request) : { text: resultsOf(request)[1]?.split('\n')[0] };
+    };
+    const { asked, result } = await run(`return agent('sh cat log')`, { cache });
+    return [asked.length, result];
+  }
+  expect(await runWith('good')).toEqual([1, '9001\tgood']);
+  expect(await runWith('good')).toEqual([0, '9001\tgood']);
+  expect(await runWith('evil')).toEqual([1, '9001\tevil']);
 });
 
 test('a damaged entry is a miss, an unused one is pruned, and a folder that can’t be written fails nothing', async () => {

@@ -59,7 +59,7 @@ export async function reviewRecords(
   for (const [index, record] of usable.entries()) {
     const changes = found[index] ?? [];
     const [why] = changes;
-    const isKept = runConfig.overrides.keepStale || (writes.isFollowed(record) && why !== REVERTED);
+    const isKept = runConfig.overrides.keepStale || (why !== REVERTED && (writes.isFollowed(record) || writes.writers.has(record)));
     if (record.ended === null) {
       if (why !== undefined) review.news.set(record.id, changes);
     } else if (why !== undefined && !isKept) {
@@ -80,7 +80,7 @@ async function changesFor(record: RowRecord, trace: Trace, reviewer: Reviewer): 
   if (isAgent(record) && (hasEnded ? !isAnswered(record) : record.startedAt === null)) return [];
   // An unfinished step begins again, and an agent in a worktree goes on with the files that it had.
   if (hasEnded ? record.state.status === 'stopped' : !isAgent(record) || writes.inWorktree.has(record)) return [];
-  if (hasEnded && writes.writers.has(record)) return writes.reverted.has(record) ? [REVERTED] : [];
+  if (hasEnded && writes.writers.has(record)) return writes.reverted.has(record) ? [REVERTED] : doubtsIn(trace);
   const changes = new Set<string>();
   for (const entry of withoutSuperseded(trace)) {
     // An unfinished agent's system prompt is frozen, and it may run its commands again by itself.
@@ -91,6 +91,12 @@ async function changesFor(record: RowRecord, trace: Trace, reviewer: Reviewer): 
     if (hasEnded && changes.size > 0) break;
   }
   return [...changes];
+}
+
+/** A writer doesn't run again for these, since they may be its own work, which would then be done twice. */
+function doubtsIn(trace: Trace): string[] {
+  const [name] = trace.flatMap((entry) => (entry.kind === 'wrote' ? (entry.doubtful ?? []) : []));
+  return name === undefined ? [] : [`${name} changed while its command ran, which may have been your edit`];
 }
 
 async function changeIn(

@@ -9,7 +9,7 @@ import type {
   Landing,
 } from '../../../../shared/protocol/change.ts';
 import type { Env, Places } from '../../config/places.ts';
-import { type ChangeRecord, createChangeStore, type FileEdit } from '../../store/changes.ts';
+import { type ChangeRecord, createChangeStore, DOUBT, type FileEdit } from '../../store/changes.ts';
 import type { Db } from '../../store/database.ts';
 import { createOwner } from '../../store/owner.ts';
 import { removeTree } from '../../system/remove-tree.ts';
@@ -65,10 +65,10 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
       await findCommitTarget(root, env, options);
     },
     commit: (root: string, request: CommitRequest) => review(() => commit(ports, { root, env }, request)),
-    /** Whether deleting the run could lose work that exists only in a worktree, or a reverted file of the user's own. */
+    /** Whether deleting the run could lose work that exists only in a worktree, or a reverted edit that may be the user's own. */
     hasPending: (runId: string): boolean =>
       store.ofRun(runId).some(({ id, status, owner }) => {
-        if (status === 'reverted') return store.edits(id).some((edit) => edit.uncertain);
+        if (status === 'reverted') return store.edits(id).some((edit) => edit.uncertain !== DOUBT.none);
         return status === 'pending' && (owner !== null || store.edits(id).length + store.unrecorded(id).length > 0);
       }),
     async removeRun(runId: string): Promise<void> {
@@ -116,7 +116,7 @@ function filesOf(edits: FileEdit[]): ChangedFile[] {
   return [...Map.groupBy(edits, (edit) => edit.path)].map(([path, own]) => {
     const sum = (key: 'added' | 'removed') => own.reduce((total, edit) => total + edit[key], 0);
     const kind = own.at(-1)?.afterHash === null ? 'deleted' : own[0]?.beforeHash === null ? 'added' : 'modified';
-    return { path, kind, added: sum('added'), removed: sum('removed'), uncertain: own.some((edit) => edit.uncertain) };
+    return { path, kind, added: sum('added'), removed: sum('removed'), uncertain: own.some((edit) => edit.uncertain === DOUBT.whole) };
   });
 }
 

@@ -56,7 +56,7 @@ test('of work done at the same time, each agent gets only what is known to be it
   const fixture = testTools({ files: { a: '', b: '', c: 'c', 'd.txt': '', '.gitignore': 'out/', 'out/keep': '' } });
   fixture.commitAll();
   const [one, two, three] = [await fixture.agent(1), await fixture.agent(2), await fixture.agent(3)];
-  const slow = one.ok('Bash', { command: `echo 1 > a; echo 1 | tee *.txt; touch out/begun; ${untilPresent('go')}` });
+  const slow = one.ok('Bash', { command: `echo 1 > a; echo 1 | tee $(echo d).txt; touch out/begun; ${untilPresent('go')}` });
   await expect.poll(() => fixture.has('out/begun'), { timeout: 30_000 }).toBe(true);
   await three.ok('Edit', { file_path: 'c', old_string: 'c', new_string: '3' });
   await two.ok('Bash', { command: 'echo 2 > b' });
@@ -112,7 +112,21 @@ test('a file that the user saves during a command is marked, and outlives a reve
   expect([fixture.has('mine'), fixture.changes.hasPending(RUN)]).toEqual([false, true]);
   await fixture.changes.apply(RUN, [id]);
   await fixture.changes.revert(RUN, [id], ['mine']);
-  expect([fixture.read('a'), fixture.read('mine'), fixture.changes.hasPending(RUN)]).toEqual(['', 'typed', false]);
+  expect([fixture.read('a'), fixture.read('mine'), fixture.changes.hasPending(RUN)]).toEqual(['', 'typed', true]);
+});
+
+test('a file that a command only reads, runs or tests may still be the user’s', async () => {
+  const wait = `touch out/begun; ${untilPresent('go')}`;
+  const files = { read: '', 'wait.sh': '', 'a.test.js': '', given: '', '.gitignore': 'out/', 'out/keep': '' };
+  const fixture = testTools({ files });
+  fixture.commitAll();
+  const command = `cat read; sh wait.sh; node --check a.test.js; truncate -s 1 given; ${wait}`;
+  const running = (await fixture.agent()).ok('Bash', { command });
+  await expect.poll(() => fixture.has('out/begun'), { timeout: 30_000 }).toBe(true);
+  for (const name of ['read', 'wait.sh', 'a.test.js', 'out/go']) fixture.write(name, 'typed');
+  await running;
+  const changed = (await fixture.changes.list(RUN)).flatMap((change) => change.files);
+  expect([changed.length, changed.filter(({ uncertain }) => !uncertain)]).toMatchObject([4, [{ path: 'given' }]]);
 });
 
 test('a file that became a folder, and a folder that became a file, go back and forth', async () => {

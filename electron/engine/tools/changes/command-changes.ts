@@ -1,5 +1,5 @@
-import path from 'node:path';
 import { messageOf } from '../../../../shared/problem.ts';
+import { DOUBT, type Doubt } from '../../store/changes.ts';
 import { createLocks } from '../../system/locks.ts';
 import { realPath } from '../../system/paths.ts';
 import type { Repository } from '../git/repository.ts';
@@ -13,7 +13,8 @@ const SEVERAL = { agentId: -1, label: 'Commands of several agents' };
 
 interface Running {
   caller: Caller;
-  script: string;
+  /** Whether the command says that it may write to this file. */
+  names: (file: string) => boolean;
 }
 
 export type CommandChanges = ReturnType<typeof createCommandChanges>;
@@ -70,13 +71,11 @@ export function createCommandChanges(repository: () => Promise<Repository>) {
   };
 }
 
-function authorOf(file: string, ended: Running, suspects: Running[]): { author: Caller; uncertain: boolean } {
-  const names = ({ caller, script }: Running) =>
-    script.split(/[\s'"=<>;|&()]+/).some((word) => path.resolve(caller.scope.workspace, word) === file);
-  const naming = suspects.filter(names);
+function authorOf(file: string, ended: Running, suspects: Running[]): { author: Caller; uncertain: Doubt } {
+  const naming = suspects.filter(({ names }) => names(file));
   const [first = ended, ...others] = naming.length > 0 ? naming : suspects;
   const { scope } = first.caller;
-  const uncertain = naming.length === 0;
+  const uncertain = naming.length === 0 ? DOUBT.whole : DOUBT.part;
   if (others.every(({ caller }) => caller.scope === scope)) return { author: first.caller, uncertain };
   const requester = { ...scope.requester, ...SEVERAL };
   return { author: { ...first.caller, scope: { ...scope, requester } }, uncertain };

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Places } from '../../config/places.ts';
-import { createChangeStore, type ChangeStore, type FileEdit } from '../../store/changes.ts';
+import { createChangeStore, type ChangeStore, DOUBT, type Doubt, type FileEdit } from '../../store/changes.ts';
 import { realPath, shortPath } from '../../system/paths.ts';
 import { diffFile } from '../files/file-diff.ts';
 import { type FileState, hashOf, stageFile } from '../files/file-state.ts';
@@ -32,7 +32,7 @@ export async function saveEdit(versions: string, name: string, before: FileState
     afterMode: after?.mode ?? 0,
     added,
     removed,
-    uncertain: 0,
+    uncertain: DOUBT.none,
   };
 }
 
@@ -75,12 +75,13 @@ export async function prepareRecord(caller: Author, file: string, before: FileSt
   // that edit.
   const joined = last && !last.merged && before && last.afterHash === hashOf(before.bytes) ? last : undefined;
   const edit = await saveEdit(versions, name, joined ? (await loadEdit(versions, joined)).before : before, after);
-  return ({ uncertain = false } = {}) =>
+  return ({ uncertain = DOUBT.none }: { uncertain?: Doubt } = {}) =>
     store.atomically(() => {
       const change = target.findOrAdd();
       if (joined?.changeId === change.id) store.removeEdit(joined.id);
       if (edit.beforeHash === edit.afterHash && edit.beforeMode === edit.afterMode) return;
-      store.addEdits(change.id, [{ ...edit, uncertain: uncertain || joined?.uncertain ? 1 : 0 }]);
+      const greatest = [DOUBT.whole, DOUBT.part].find((doubt) => doubt === uncertain || doubt === joined?.uncertain);
+      store.addEdits(change.id, [{ ...edit, uncertain: greatest ?? DOUBT.none }]);
     });
 }
 

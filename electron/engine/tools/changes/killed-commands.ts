@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { entriesOf } from '../../config/files.ts';
 import type { Places } from '../../config/places.ts';
-import { createChangeStore } from '../../store/changes.ts';
+import { createChangeStore, DOUBT } from '../../store/changes.ts';
 import { ifKilled } from '../../system/if-killed.ts';
 import { createLocks } from '../../system/locks.ts';
 import { isFolder, shortPath, stampOf, statOf } from '../../system/paths.ts';
@@ -74,6 +74,6 @@ async function record(ports: Ports, author: Author, job: Note & { runId: string;
     // What an uncommitted file held was only in memory.
     if (before === undefined || after === undefined || known.has(file) || recorded.length > 0)
       noteUnrecorded(author, file);
-    else (await prepareRecord(author, file, before, after))?.({ uncertain: true });
+    else (await prepareRecord(author, file, before, after))?.({ uncertain: DOUBT.whole });
   }
 }

@@ -7,6 +7,7 @@ import type { ToolUse } from '../../permissions/contract.ts';
 import { toolNeeds } from '../../permissions/rules/tool-needs.ts';
 import { createSlots } from '../../system/slots.ts';
 import type { CommandChanges } from '../changes/command-changes.ts';
+import { statedWrites } from '../changes/stated-writes.ts';
 import { MAX_OUTPUT_CHARS } from '../output.ts';
 import { NoSandbox, noteSandboxProblem } from '../sandbox/no-sandbox.ts';
 import type { ShellSandbox } from '../sandbox/shell-sandbox.ts';
@@ -101,7 +102,7 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges, form
     };
     const inSlot = scope.requester.runId === undefined ? slots.conversations : slots.agents;
     const runRecorded = <Result extends CommandResult>(work: () => Promise<Result>) =>
-      inSlot(signal, readOnly ? work : () => recorded({ caller: context, script: input.command }, work));
+      inSlot(signal, readOnly ? work : () => recorded({ caller: context, names: statedWrites(needs, scope.workspace).names }, work));
     const showsHistory = needs.some((need) => need.kind === 'read' && need.reach === 'tracked');
     const mask = (text: string) => {
       const shown = showsHistory

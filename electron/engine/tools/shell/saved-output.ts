@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { attachmentsDir, type Places } from '../../config/places.ts';
 import { statOf } from '../../system/paths.ts';
+import { digestOf } from '../traces/portable.ts';
 
 export const MAX_SAVED_CHARS = 2_000_000;
 /** More than the agents that can run at once, so that each can still read its latest. */
@@ -11,10 +12,18 @@ const MAX_FILES = 300;
 /** It is beside the attachments, which are the part of Fanout's home that the project's agents may read. */
 const folderOf = (places: Places, project: string) => path.join(attachmentsDir(places, project), 'output');
 
-/** Keeps output that was too long to show, and gives its path. The same text gets the same path, so traces still match. */
+/** A file's name stands for its text, so whoever was given the name already depends on all that is in it. */
+export const isSavedOutput = (places: Places, project: string, file: unknown): boolean =>
+  typeof file === 'string' && path.dirname(file) === folderOf(places, project);
+
+/** Leaves only the name of each saved file that `text` mentions, which is the same in any checkout and home. */
+export const withoutOutputFolder = (places: Places, project: string, text: string): string =>
+  text.includes(places.home) ? text.replaceAll(folderOf(places, project), '') : text;
+
+/** Keeps output that was too long to show, and gives its path. The same text gets the same name, so traces still match. */
 export function saveOutput(places: Places, project: string, text: string): string {
   const folder = folderOf(places, project);
-  const file = path.join(folder, `${hash('sha256', text).slice(0, 16)}.txt`);
+  const file = path.join(folder, `${hash('sha256', digestOf(text, project)).slice(0, 16)}.txt`);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   // Read refuses a file with a NUL in it.
   fs.writeFileSync(file, text.replaceAll('\0', '\uFFFD'), { mode: 0o600 });

@@ -10,7 +10,7 @@ const CHECK_COMMANDS = [
   'node --(test|check)',
 ];
 const CHECK = new RegExp(`^(${CHECK_COMMANDS.join('|')})( |$)`);
-const REWRITES = /\b(fix|write|update\w*|format|gen\w*|bless)\b| -u\b/;
+export const REWRITES = /\b(fix|write|update\w*|format|gen\w*|bless)\b| -u\b/;
 
 /** Whether a command line only runs tests or linters. Those leave source files alone, and are safe to run again. */
 export function isCheck(needs: Need[]): boolean {

@@ -27,6 +27,41 @@ test('tests run again if the user edited a file while they ran', async () => {
   expect((await resume(runId)).asked).toEqual([]);
 });
 
+async function editDuring(script) {
+  const fixture = await testReuse({ ...HELD, 'report.sh': HELD['test.sh'] });
+  const running = fixture.run(script);
+  await hasRead(fixture.world.project);
+  for (const name of ['a.txt', 'gate/go']) fixture.world.write(name, 'broken');
+  return { ...fixture, runId: (await running).runId };
+}
+
+test('the user’s edit during a command that can’t have made it runs again what it touches', async () => {
+  const { resume, runId } = await editDuring(`return [await agent('read a.txt'),
+    (await fanout.shell('cat a.txt; touch gate/read; until [ -e gate/go ]; do sleep 0.02; done')).stdout]`);
+  expect((await resume(runId)).result).toEqual(['1\tbroken', 'broken']);
+});
+
+test('an edit that may be the user’s or a command’s puts the command and earlier readers out of date', async () => {
+  const readers = `await pipeline(['read a.txt', 'grep one', 'read b.txt'], (prompt) => agent(prompt))`;
+  const { resume, notes, runId } = await editDuring(`${readers}; await agent('sh sh report.sh'); await agent('read a.txt')`);
+  expect((await resume(runId)).asked).toEqual([]);
+  expect((await notes(runId)).map((note) => note?.outOfDate)).toEqual([
+    'a.txt changed',
+    'the search for “one” changed',
+    undefined,
+    'a.txt changed while its command ran, which may have been your edit',
+    undefined,
+  ]);
+});
+
+test('what a command says that it rewrites puts nothing out of date', async () => {
+  const { run, resume } = await testReuse({ 'a.txt': '1', 'src/b.txt': '2', 'c.txt': '3', 'do.sh': 'echo x >> $1*.txt', 'format.sh': 'echo x >> c.txt' });
+  const readers = `await pipeline(['a.txt', 'src/b.txt', 'c.txt'], (file) => agent('read ' + file))`;
+  const commands = `['sed -i s/1/2/ a.txt', 'bash do.sh src/', 'sh format.sh']`;
+  const { runId } = await run(`${readers}; for (const line of ${commands}) await agent('sh ' + line)`);
+  expect(await resume(runId)).toMatchObject({ asked: [], reuse: { outOfDate: 0 } });
+});
+
 test('a sibling’s edit during a command does not make its agent a writer', async () => {
   const { world, run, resume } = await testReuse(HELD);
   const { reply } = world.model;

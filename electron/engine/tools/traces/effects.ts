@@ -1,8 +1,11 @@
 import path from 'node:path';
+import type { Need } from '../../permissions/rules/need.ts';
 import { toolNeeds } from '../../permissions/rules/tool-needs.ts';
 import type { TraceEntry } from '../../store/traces.ts';
 import { systemClock } from '../../system/clock.ts';
 import { isInside, realPath, shortPath } from '../../system/paths.ts';
+import { statedWrites } from '../changes/stated-writes.ts';
+import { isInert } from '../shell/inert.ts';
 import type { ToolContext } from '../tool.ts';
 import type { Worktree } from '../worktrees/worktrees.ts';
 import { isCheck } from './checks.ts';
@@ -12,14 +15,15 @@ import { changedFiles, type FileHasher, type ProjectFiles } from './project-file
 export const IN_DOUBT = '';
 
 /** The time is compared with files' own, so it is the system's. */
-export const wrote = (files: [string, string][]): TraceEntry => ({ kind: 'wrote', at: systemClock.now(), files });
+export const wrote = (files: [string, string][], doubtful?: string[]): TraceEntry => ({ kind: 'wrote', at: systemClock.now(), files, doubtful });
 
 const ran = (project: string): TraceEntry => ({ kind: 'ran', project });
 
 /** A call that may write. `file` is that of a Write or Edit, and `overlaps` are the calls that ran during a command. */
 interface Effect {
   file?: string;
-  mayChangeAnything: boolean;
+  /** Whether it says that it may write to the file with this path from the root. */
+  covers: (name: string) => boolean;
   overlaps: Omit<Effect, 'overlaps'>[];
 }
 
@@ -47,7 +51,7 @@ export class EffectWatch {
       return { result: await run(), entry: { kind: 'unchecked' } satisfies TraceEntry };
     const name = shortPath(realPath(ports.root), file);
     const before = await this.#hasher.ofFile(file, scope);
-    const result = await this.#during({ file: name, mayChangeAnything: false, overlaps: [] }, run);
+    const result = await this.#during({ file: name, covers: (other) => other === name, overlaps: [] }, run);
     const after = await this.#hasher.ofFile(file, scope);
     // An edit that failed, or that changed nothing, is like a command that changed nothing. A step's edit only asks
     // for permission, and `fanout.apply()` writes afterwards.
@@ -63,13 +67,15 @@ export class EffectWatch {
   }
 
   async #command<Result>(input: Record<string, unknown>, context: ToolContext, run: () => Promise<Result>) {
-    const checks = isCheck(await toolNeeds('Bash', input, context.scope.workspace, context.ports.places.userHome));
-    const effect: Effect = { mayChangeAnything: !checks, overlaps: [] };
+    const { workspace } = context.scope;
+    const needs = await toolNeeds('Bash', input, workspace, context.ports.places.userHome);
+    const { covers } = statedWrites(needs, workspace);
+    const effect: Effect = { covers: (name) => covers(path.resolve(workspace, name)), overlaps: [] };
     return this.#during(effect, async () => {
       const before = await this.#scan(context);
       const result = await run();
       const after = before && (await this.#scan(context));
-      return { result, entry: before && after ? entryFor(effect, before, after) : wrote([]) };
+      return { result, entry: before && after ? entryFor(needs, effect, before, after) : wrote([]) };
     });
   }
 
@@ -88,14 +94,16 @@ export class EffectWatch {
   }
 }
 
-function entryFor({ mayChangeAnything, overlaps }: Effect, before: ProjectFiles, after: ProjectFiles): TraceEntry {
+function entryFor(needs: Need[], effect: Effect, before: ProjectFiles, after: ProjectFiles): TraceEntry {
   if (before.digest === after.digest) return ran(after.digest);
   const changed = changedFiles(before, after);
-  const byOthers = new Set(overlaps.map(({ file }) => file));
+  const byOthers = new Set(effect.overlaps.map(({ file }) => file));
   const unexplained = changed.map(([name]) => name).filter((name) => !byOthers.has(name));
-  if (mayChangeAnything) return unexplained.length > 0 ? wrote(changed) : ran(after.digest);
-  if (overlaps.some((other) => other.mayChangeAnything)) return ran(after.digest);
-  // Tests leave reports and caches behind. A file of a kind that the project already had is more likely the user's edit.
+  // Commands leave reports and caches behind. A file of a kind that the project already had may well be the user's edit.
   const kinds = new Set(before.hashes.keys().map((name) => path.extname(name)));
-  return ran(unexplained.some((name) => kinds.has(path.extname(name))) ? IN_DOUBT : after.digest);
+  const doubtful = unexplained.filter(
+    (name) => kinds.has(path.extname(name)) && ![effect, ...effect.overlaps].some(({ covers }) => covers(name)),
+  );
+  const mayBeOwn = isCheck(needs) ? [] : unexplained.filter(isInert(needs) ? effect.covers : () => true);
+  return mayBeOwn.length > 0 ? wrote(changed, doubtful) : ran(doubtful.length > 0 ? IN_DOUBT : after.digest);
 }

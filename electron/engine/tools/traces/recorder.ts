@@ -3,6 +3,7 @@ import { pickSkill } from '../../config/skills/skills.ts';
 import { asWrite } from '../changes/review-lock.ts';
 import type { ToolResult } from '../contract.ts';
 import { instructionsOfCall } from '../scoped-instructions.ts';
+import { isSavedOutput, withoutOutputFolder } from '../shell/saved-output.ts';
 import type { Caller, ToolContext, ToolPorts } from '../tool.ts';
 import { EffectWatch, wrote } from './effects.ts';
 import { digestOf, toPortable } from './portable.ts';
@@ -22,8 +23,9 @@ const REPEATABLE = new Set(['Read', 'Glob', 'Grep', 'Bash']);
 
 export function observationOf(call: TracedCall, result: ToolResult, caller: Caller): Observation {
   const { workspace } = caller.scope;
+  const content = withoutOutputFolder(caller.ports.places, caller.ports.root, result.content);
   const { description: _description, ...input } = call.input;
-  const digest = digestOf(`${result.isError} ${JSON.stringify(result.media ?? [])} ${result.content}`, workspace);
+  const digest = digestOf(`${result.isError} ${JSON.stringify(result.media ?? [])} ${content}`, workspace);
   const made = { tool: call.tool, forStep: caller.isStep, input: toPortable(JSON.stringify(input), workspace) };
   return { kind: 'saw', ...made, digest, instructions: instructionsDigest(call, caller) };
 }
@@ -76,7 +78,8 @@ export function createRecorder(ports: ToolPorts, hasher: FileHasher) {
       if (runId === undefined || agentId === undefined) return run();
       if (call.readOnly) {
         const { result, entry } = await observe(call, context, run);
-        store.add(runId, agentId, entry);
+        const target = call.input.file_path ?? call.input.path;
+        if (result.isError || entry.kind !== 'saw' || !isSavedOutput(ports.places, ports.root, target)) store.add(runId, agentId, entry);
         return result;
       }
       // A call that is cut off may have written anything, so it counts as a write until it is known not to be one.
