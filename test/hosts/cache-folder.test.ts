@@ -44,7 +44,8 @@ test('processes share a folder, and an entry that is cut short, empty or not a f
   const [one, two] = [await checkout('ABCD'), await checkout('wxyz')];
   const { cache } = one;
   expect(await Promise.all([one.run(cache), two.run(cache)])).toMatchObject([{ answer: 'ABCD' }, { answer: 'wxyz' }]);
-  const holding = (text: string) => entriesIn(cache).find((file) => fs.readFileSync(file, 'utf8').includes(`t${text}\\"`));
+  const holding = (text: string) =>
+    entriesIn(cache).find((file) => fs.readFileSync(file, 'utf8').includes(`t${text}\\"`));
   const [cut = '', empty = '', folder = ''] = ['A', 'x', 'C'].map(holding);
   fs.truncateSync(cut, 100);
   fs.truncateSync(empty, 0);

@@ -96,7 +96,8 @@ export class OwnWrites {
     if (inDoubt.size > 0) this.#lastDoubtful = Math.max(this.#lastDoubtful, order);
     if (order > this.#last.order) this.#last = { order, at };
     for (const [name, hash] of files) {
-      if (order > (this.#files.get(name)?.order ?? 0)) this.#files.set(name, { order, hash: inDoubt.has(name) ? NO_CONTENT : hash });
+      if (order > (this.#files.get(name)?.order ?? 0))
+        this.#files.set(name, { order, hash: inDoubt.has(name) ? NO_CONTENT : hash });
     }
   }
 }

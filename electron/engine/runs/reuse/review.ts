@@ -59,7 +59,8 @@ export async function reviewRecords(
   for (const [index, record] of usable.entries()) {
     const changes = found[index] ?? [];
     const [why] = changes;
-    const isKept = runConfig.overrides.keepStale || (why !== REVERTED && (writes.isFollowed(record) || writes.writers.has(record)));
+    const isKept =
+      runConfig.overrides.keepStale || (why !== REVERTED && (writes.isFollowed(record) || writes.writers.has(record)));
     if (record.ended === null) {
       if (why !== undefined) review.news.set(record.id, changes);
     } else if (why !== undefined && !isKept) {

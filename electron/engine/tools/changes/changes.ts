@@ -116,7 +116,13 @@ function filesOf(edits: FileEdit[]): ChangedFile[] {
   return [...Map.groupBy(edits, (edit) => edit.path)].map(([path, own]) => {
     const sum = (key: 'added' | 'removed') => own.reduce((total, edit) => total + edit[key], 0);
     const kind = own.at(-1)?.afterHash === null ? 'deleted' : own[0]?.beforeHash === null ? 'added' : 'modified';
-    return { path, kind, added: sum('added'), removed: sum('removed'), uncertain: own.some((edit) => edit.uncertain === DOUBT.whole) };
+    return {
+      path,
+      kind,
+      added: sum('added'),
+      removed: sum('removed'),
+      uncertain: own.some((edit) => edit.uncertain === DOUBT.whole),
+    };
   });
 }
 

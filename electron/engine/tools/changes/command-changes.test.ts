@@ -56,7 +56,9 @@ test('of work done at the same time, each agent gets only what is known to be it
   const fixture = testTools({ files: { a: '', b: '', c: 'c', 'd.txt': '', '.gitignore': 'out/', 'out/keep': '' } });
   fixture.commitAll();
   const [one, two, three] = [await fixture.agent(1), await fixture.agent(2), await fixture.agent(3)];
-  const slow = one.ok('Bash', { command: `echo 1 > a; echo 1 | tee $(echo d).txt; touch out/begun; ${untilPresent('go')}` });
+  const slow = one.ok('Bash', {
+    command: `echo 1 > a; echo 1 | tee $(echo d).txt; touch out/begun; ${untilPresent('go')}`,
+  });
   await expect.poll(() => fixture.has('out/begun'), { timeout: 30_000 }).toBe(true);
   await three.ok('Edit', { file_path: 'c', old_string: 'c', new_string: '3' });
   await two.ok('Bash', { command: 'echo 2 > b' });

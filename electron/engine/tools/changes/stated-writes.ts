@@ -10,7 +10,8 @@ import { isCheck, REWRITES } from '../traces/checks.ts';
 const PROGRAM = /^((node|python3?|ruby|bash|sh) (?!-))?\S+/;
 /** The commands inside it are needs of their own. */
 const INNER_SHELL = /^(ba)?sh -\w*c /;
-const CHANGES_FILES = /^git .*\b(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|stash|switch)\b|^\S+ (add|install|remove|uninstall|upgrade)\b/;
+const CHANGES_FILES =
+  /^git .*\b(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|stash|switch)\b|^\S+ (add|install|remove|uninstall|upgrade)\b/;
 
 /** Each takes an absolute path. */
 export interface StatedWrites {
@@ -20,8 +21,7 @@ export interface StatedWrites {
   covers: (file: string) => boolean;
 }
 
-const mayWrite = (need: CommandNeed) =>
-  !need.readOnly && !isInert([need]) && !isCheck([{ ...need, implied: false }]);
+const mayWrite = (need: CommandNeed) => !need.readOnly && !isInert([need]) && !isCheck([{ ...need, implied: false }]);
 
 export function statedWrites(needs: Need[], workspace: string): StatedWrites {
   const lines = needs

@@ -102,7 +102,10 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges, form
     };
     const inSlot = scope.requester.runId === undefined ? slots.conversations : slots.agents;
     const runRecorded = <Result extends CommandResult>(work: () => Promise<Result>) =>
-      inSlot(signal, readOnly ? work : () => recorded({ caller: context, names: statedWrites(needs, scope.workspace).names }, work));
+      inSlot(
+        signal,
+        readOnly ? work : () => recorded({ caller: context, names: statedWrites(needs, scope.workspace).names }, work),
+      );
     const showsHistory = needs.some((need) => need.kind === 'read' && need.reach === 'tracked');
     const mask = (text: string) => {
       const shown = showsHistory

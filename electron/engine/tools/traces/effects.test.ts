@@ -43,7 +43,9 @@ test('the user’s edit during a command that can’t have made it runs again wh
 
 test('an edit that may be the user’s or a command’s puts the command and earlier readers out of date', async () => {
   const readers = `await pipeline(['read a.txt', 'grep one', 'read b.txt'], (prompt) => agent(prompt))`;
-  const { resume, notes, runId } = await editDuring(`${readers}; await agent('sh sh report.sh'); await agent('read a.txt')`);
+  const { resume, notes, runId } = await editDuring(
+    `${readers}; await agent('sh sh report.sh'); await agent('read a.txt')`,
+  );
   expect((await resume(runId)).asked).toEqual([]);
   expect((await notes(runId)).map((note) => note?.outOfDate)).toEqual([
     'a.txt changed',
@@ -55,7 +57,13 @@ test('an edit that may be the user’s or a command’s puts the command and ear
 });
 
 test('what a command says that it rewrites puts nothing out of date', async () => {
-  const { run, resume } = await testReuse({ 'a.txt': '1', 'src/b.txt': '2', 'c.txt': '3', 'do.sh': 'echo x >> $1*.txt', 'format.sh': 'echo x >> c.txt' });
+  const { run, resume } = await testReuse({
+    'a.txt': '1',
+    'src/b.txt': '2',
+    'c.txt': '3',
+    'do.sh': 'echo x >> $1*.txt',
+    'format.sh': 'echo x >> c.txt',
+  });
   const readers = `await pipeline(['a.txt', 'src/b.txt', 'c.txt'], (file) => agent('read ' + file))`;
   const commands = `['sed -i s/1/2/ a.txt', 'bash do.sh src/', 'sh format.sh']`;
   const { runId } = await run(`${readers}; for (const line of ${commands}) await agent('sh ' + line)`);

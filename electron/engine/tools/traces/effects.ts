@@ -15,7 +15,12 @@ import { changedFiles, type FileHasher, type ProjectFiles } from './project-file
 export const IN_DOUBT = '';
 
 /** The time is compared with files' own, so it is the system's. */
-export const wrote = (files: [string, string][], doubtful?: string[]): TraceEntry => ({ kind: 'wrote', at: systemClock.now(), files, doubtful });
+export const wrote = (files: [string, string][], doubtful?: string[]): TraceEntry => ({
+  kind: 'wrote',
+  at: systemClock.now(),
+  files,
+  doubtful,
+});
 
 const ran = (project: string): TraceEntry => ({ kind: 'ran', project });
 
