@@ -18,7 +18,7 @@ async function checkout(texts = 'ABCD') {
   for (const [index, name] of NAMES.entries()) workspace.write(name, texts.charAt(index));
   const job = workspace.write(path.join(workspace.root, 'job.js'), SCRIPT);
   async function run(cache: string, ...before: string[]) {
-    const [program = '', ...args] = [...before, process.execPath, BIN, 'run', job, '--json', '--cache', cache];
+    const [program, ...args] = [...before, process.execPath, BIN, 'run', job, '--json', '--cache', cache];
     const { stdout, stderr } = await promisify(execFile)(program, args, {
       cwd: workspace.project,
       env: workspace.environment(),
