@@ -8,19 +8,19 @@ import { useKeptText } from '../../state/kept-text.ts';
 import { useSubmit } from '../../state/use-submit.ts';
 import { focusComposer } from '../../state/view-store.ts';
 import { Button } from '../../ui/button.tsx';
-import { Check } from '../../ui/field.tsx';
-import { MoneyInput } from '../../ui/money-field.tsx';
 import { Refusal } from '../../ui/notice.tsx';
 import { Badge, Hint } from '../../ui/text.tsx';
-import { EconomyChoice } from './economy-choice.tsx';
-import { LaunchPermissions, tickedRules } from './launch-permissions.tsx';
-import { LaunchFacts, LaunchWarnings, PhaseTable } from './launch-plan.tsx';
+import { LaunchAccess, tickedRules } from './launch-access.tsx';
+import { LaunchCost } from './launch-cost.tsx';
+import { LaunchOptions } from './launch-options.tsx';
+import { LaunchPlan } from './launch-plan.tsx';
+import { LaunchWarnings } from './launch-warnings.tsx';
 import styles from './launch.module.css';
 import { ScriptDialog } from './script-dialog.tsx';
-import { type ChoiceProps, type Choices, useChoices, usePhaseModels } from './use-choices.ts';
-import { ReuseOfferLine } from './reuse-offer.tsx';
+import { type Choices, useChoices } from './use-choices.ts';
 
 const PILOT_SIZE = 3;
+const ALWAYS_KEEPS = 'Later launches start unasked, with the cap, models, economy and reuse that you chose here';
 const UNAPPLIED = 'Your edits to the script are not on this card yet. Open View script to apply or discard them.';
 
 async function sendAnswer(
@@ -48,69 +48,18 @@ async function sendAnswer(
   });
 }
 
-function Limits({ choices, choose }: ChoiceProps) {
-  return (
-    <>
-      <div>
-        <dt className={styles.besideField}>Cap</dt>
-        <dd className={styles.cap}>
-          ${' '}
-          <MoneyInput
-            aria-label="Cap in dollars"
-            title="The run pauses when it has spent this much"
-            value={choices.cap}
-            onChange={(cap) => choose({ cap })}
-          />
-        </dd>
-      </div>
-      <div>
-        <dt className={styles.besideCheck}>Edits</dt>
-        <dd>
-          <Check
-            label="Let agents edit files without asking"
-            checked={choices.allowEdits}
-            onChange={(allowEdits) => choose({ allowEdits })}
-          />
-        </dd>
-      </div>
-    </>
-  );
-}
-
-function AlwaysTerms({ card, choices, choose }: ChoiceProps & { card: LaunchCard }) {
-  return (
-    <div className={styles.terms}>
-      <Hint>
-        Always covers this exact script in this project, with the cap, models and economy that you chose.
-        {choices.reuse && ' Later launches reuse results whose files are unchanged.'} Settings can revoke it.
-      </Hint>
-      {!card.file && (
-        <select
-          aria-label="Save the script when approving for good"
-          value={choices.saveTo ?? ''}
-          onChange={({ target }) =>
-            choose({ saveTo: (['project', 'personal'] as const).find((to) => to === target.value) })
-          }
-        >
-          <option value="">With Always: don’t save</option>
-          <option value="project">With Always: save to the project</option>
-          <option value="personal">With Always: save for me</option>
-        </select>
-      )}
-    </div>
-  );
-}
-
 function Heading({ card }: { card: LaunchCard }) {
-  const origin = `${card.file?.source ?? 'new'} workflow`;
+  const origin = card.relaunch ? 'relaunch' : (card.file?.source ?? 'new');
   return (
     <>
       <div className={styles.heading}>
         <Hand size={16} aria-hidden />
         <h2>{card.meta.name}</h2>
-        {card.meta.runsOnlyHere && <Badge>runs only in Fanout</Badge>}
         {card.edited && <Badge>edited by you</Badge>}
-        <Badge>{card.relaunch ? 'relaunch' : origin}</Badge>
+        <small>
+          {origin}
+          {card.meta.runsOnlyHere && ' · runs only in Fanout'}
+        </small>
       </div>
       <p className={styles.description}>{card.meta.description}</p>
     </>
@@ -132,15 +81,15 @@ function Answers({ busy, canApprove, offersPilot, onView, onAnswer }: AnswersPro
       <Button variant="primary" disabled={!canApprove} onClick={() => onAnswer('once')}>
         Once
       </Button>
-      <Button disabled={!canApprove} onClick={() => onAnswer('always')}>
-        Always
-      </Button>
       {offersPilot && (
         <Button disabled={!canApprove} onClick={() => onAnswer('once', PILOT_SIZE)}>
           Try {PILOT_SIZE} first
         </Button>
       )}
-      <Button icon={Code} onClick={onView}>
+      <Button disabled={!canApprove} title={ALWAYS_KEEPS} onClick={() => onAnswer('always')}>
+        Always
+      </Button>
+      <Button variant="quiet" icon={Code} onClick={onView}>
         View script
       </Button>
       <Button variant="danger" onClick={() => onAnswer('deny')}>
@@ -154,7 +103,6 @@ function Answers({ busy, canApprove, offersPilot, onView, onAnswer }: AnswersPro
 export function LaunchCardView({ card }: { card: LaunchCard }) {
   const connected = useApp((state) => state.connected);
   const { choices, choose } = useChoices(card);
-  const [phaseModels, setPhaseModels] = usePhaseModels(card);
   const [typedScript] = useKeptText(`${card.keptKey}script`);
   const [viewing, setViewing] = useState(false);
   const { busy, error, submit } = useSubmit();
@@ -164,23 +112,15 @@ export function LaunchCardView({ card }: { card: LaunchCard }) {
   return (
     <fieldset className={styles.card} aria-label={`Approve ${card.meta.name}`} disabled={!connected}>
       <Heading card={card} />
-      <PhaseTable card={{ ...card, phaseModels }} onModels={setPhaseModels} />
       <dl className={styles.facts}>
-        <LaunchPermissions card={card} choices={choices} choose={choose} />
-        <LaunchFacts card={card} />
-        {card.reuse && <ReuseOfferLine offer={card.reuse} choices={choices} choose={choose} />}
-        <EconomyChoice card={card} choices={choices} choose={choose} />
-        <Limits choices={choices} choose={choose} />
+        <LaunchPlan card={card} />
+        <LaunchAccess card={card} choices={choices} choose={choose} />
+        <LaunchCost card={card} choices={choices} choose={choose} />
       </dl>
       <LaunchWarnings card={card} capUsd={parseUsd(choices.cap)} />
+      <LaunchOptions card={card} choices={choices} choose={choose} />
       <Refusal error={error ?? (unapplied ? UNAPPLIED : card.editorFault)} />
       <div className={styles.footer}>
-        <input
-          aria-label="Comment for the model"
-          placeholder="Comment for the model (optional)"
-          value={choices.comment}
-          onChange={({ target }) => choose({ comment: target.value })}
-        />
         <Answers
           busy={busy}
           canApprove={!unapplied}
@@ -188,7 +128,7 @@ export function LaunchCardView({ card }: { card: LaunchCard }) {
           onView={() => setViewing(true)}
           onAnswer={answer}
         />
-        <AlwaysTerms card={card} choices={choices} choose={choose} />
+        <Hint>Always covers this exact script in this project. Settings can revoke it.</Hint>
       </div>
       <ScriptDialog card={card} open={viewing} onClose={() => setViewing(false)} />
     </fieldset>

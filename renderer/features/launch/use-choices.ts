@@ -16,9 +16,13 @@ export interface Choices {
   saveTo?: LaunchAnswer['saveTo'];
 }
 
-export interface ChoiceProps {
+interface ChoiceProps {
   choices: Choices;
   choose: (change: Partial<Choices>) => void;
+}
+
+export interface CardProps extends ChoiceProps {
+  card: LaunchCard;
 }
 
 /** What the user has filled in on a card. It is kept until the card is answered. */

@@ -16,6 +16,7 @@ import { Hint } from '../../../ui/text.tsx';
 import { usePane } from '../store/pane-store.ts';
 import { agentKey, phaseKey } from '../store/tree-rows.ts';
 import styles from './note-box.module.css';
+import { SentNotes } from './sent-notes.tsx';
 
 interface Audience {
   key: string;
@@ -81,6 +82,7 @@ export function NoteBox({ run, agent }: { run: RunRow; agent: AgentRow | undefin
   const isForFinished = run.status === 'completed' || run.pause?.kind === 'pilot' || 'agentId' in audience.target;
   return (
     <fieldset className={styles.box} disabled={!connected}>
+      <SentNotes runId={run.id} />
       <textarea
         aria-label="Note"
         rows={text ? 3 : 1}
