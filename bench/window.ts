@@ -31,7 +31,7 @@ async function measureCard(page: Page): Promise<void> {
     repliedAt = Date.now();
     return { tools: [{ name: 'Workflow', input: { script } }] };
   };
-  const shown = page.waitForFunction(() => document.body.textContent.includes('no past agents') && Date.now());
+  const shown = page.waitForFunction(() => document.body.textContent.includes('paid by') && Date.now());
   await say(page, 'Review my diff');
   show('Show the launch card of review-diff', Number(await (await shown).jsonValue()) - repliedAt);
 }

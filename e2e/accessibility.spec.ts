@@ -1,7 +1,7 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Locator, Page } from '@playwright/test';
 import { expect, test } from './pages/fixture.ts';
-import { AUDIT_REQUEST, button, chat, composer, pane, playAudit, say } from './pages/screen-steps.ts';
+import { AUDIT_REQUEST, button, chat, composer, openOptions, pane, playAudit, say } from './pages/screen-steps.ts';
 
 async function expectAccessible(page: Page, ready: Locator): Promise<void> {
   await expect(ready).toBeVisible();
@@ -32,6 +32,7 @@ test('axe finds nothing on the way from an empty conversation to a result, in ei
   await composer(page).fill('/');
   await expectAccessible(page, page.getByRole('listbox'));
   await say(page, AUDIT_REQUEST);
+  await openOptions(page);
   await expectAccessible(page, button(page, 'Once'));
   await button(page, 'View script').click();
   await expectAccessible(page, page.getByRole('textbox', { name: 'Script' }));

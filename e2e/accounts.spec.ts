@@ -1,6 +1,6 @@
 import { startFakeProvider } from '../test/support/fake-model/providers.ts';
 import { expect, test } from './pages/fixture.ts';
-import { agentRequests, AUDIT_REQUEST, button, chat, playAudit, say } from './pages/screen-steps.ts';
+import { agentRequests, AUDIT_REQUEST, button, chat, playAudit, openOptions, say } from './pages/screen-steps.ts';
 
 const FORMS = [
   { name: 'Amazon Bedrock', provider: 'bedrock', fields: { Region: 'us-east-1' } },
@@ -32,8 +32,9 @@ test('each provider is tested and saved through the form, and a phase runs on a 
   await button(page, 'Use environment').click();
   await button(page, 'Start a conversation').click();
   await say(page, AUDIT_REQUEST);
+  await openOptions(page);
   await page.getByLabel('Model for Audit').selectOption('Haiku on OpenAI');
-  await expect(chat(page)).toContainText(/Paid by\s*OpenAI, environment/);
+  await expect(chat(page)).toContainText('paid by OpenAI, environment');
   await button(page, 'Once').click();
   await expect(chat(page)).toContainText('The audit found one gap.');
   expect(servers.map(({ fake }) => fake.requests.length)).toEqual([1, 1, 1, 4, 1]);

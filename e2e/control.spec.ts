@@ -110,7 +110,7 @@ test('after a crash the run is interrupted, says what it will reuse, and resumes
 });
 
 test('edits for a relaunch outlast Escape and a narrowed window, and Cancel discards them', async ({ fanout }) => {
-  const { page, button, menu, dialog, status } = await startRun(fanout, fanOut(1));
+  const { page, menu, dialog, status } = await startRun(fanout, fanOut(1));
   const script = dialog.getByRole('textbox', { name: 'Script' });
   await status('Done');
   await menu('Edit and relaunch…');
@@ -121,10 +121,10 @@ test('edits for a relaunch outlast Escape and a narrowed window, and Cancel disc
   await expect(script).toContainText('// mine');
   await page.keyboard.press('Escape');
   await expect(dialog).toBeHidden();
-  await button('Relaunch').click();
+  await menu('Relaunch…');
   await expect(script).toContainText('// mine');
   await dialog.getByRole('button', { name: 'Cancel' }).click();
-  await button('Relaunch').click();
+  await menu('Relaunch…');
   await expect(dialog).toContainText('1 reused');
   await expect(script).toBeHidden();
 });
@@ -137,12 +137,12 @@ test('a script changed in the user’s own editor is what Relaunch offers', asyn
   );
   fs.chmodSync(editor, 0o755);
   const env = { PATH: `${path.dirname(editor)}:${process.env.PATH}` };
-  const { page, pane, button, tab, dialog, status } = await startRun(fanout, fanOut(2), { env });
+  const { page, pane, button, menu, tab, dialog, status } = await startRun(fanout, fanOut(2), { env });
   await status('Done');
   await tab('Script');
   await button('Open in my editor').click();
   await expect(page.getByRole('alert')).toContainText('then choose Relaunch');
-  await button('Relaunch').click();
+  await menu('Relaunch…');
   await expect(dialog).toContainText('2 reused, 0 run again');
   await dialog.getByRole('button', { name: 'Relaunch' }).click();
   await tab('Result');

@@ -1,5 +1,5 @@
 import { expect, test } from './pages/fixture.ts';
-import { AUDIT, AUDIT_REQUEST, button, chat, pane, playAudit, say } from './pages/screen-steps.ts';
+import { AUDIT, AUDIT_REQUEST, button, chat, pane, playAudit, openOptions, say } from './pages/screen-steps.ts';
 
 test('the card shows both prices, and the pane shows what waits in a batch', async ({ fanout }) => {
   const { batches } = fanout.model;
@@ -8,6 +8,7 @@ test('the card shows both prices, and the pane shows what waits in a batch', asy
   const page = await fanout.start();
   await say(page, AUDIT_REQUEST);
   const card = page.getByRole('group', { name: 'Approve audit-routes' });
+  await openOptions(page);
   await card.getByLabel(/Use batches: as little as \$.* instead of \$/).check();
   await expect(card).toContainText('up to 24 hours');
   await button(page, 'Once').click();

@@ -1,5 +1,5 @@
 import { expect, test } from './pages/fixture.ts';
-import { AUDIT, AUDIT_REQUEST, button, composer, GREET, playAudit, say } from './pages/screen-steps.ts';
+import { AUDIT, AUDIT_REQUEST, button, composer, GREET, playAudit, openOptions, say } from './pages/screen-steps.ts';
 
 test('a draft is the same in two tabs, and what is typed while the server is down is kept', async ({ fanout }) => {
   test.skip(fanout.host === 'desktop', 'The desktop app has one window, which closes with its engine.');
@@ -27,6 +27,7 @@ test("a card's script, cap and comment outlast a reload, Esc and a restart", asy
   const card = () => page.getByRole('group', { name: 'Approve audit-routes' });
   await say(page, AUDIT_REQUEST);
   await page.getByLabel('Cap in dollars').fill('0,50');
+  await openOptions(page);
   await page.getByLabel('Comment for the model').fill('Be brief');
   await button(page, 'View script').click();
   await page.getByRole('textbox', { name: 'Script' }).fill(AUDIT.replace(", 'orders', 'admin'", ''));
@@ -55,6 +56,7 @@ test('a card that the user started comes back after a restart, and its comment i
   fanout.model.reply = ({ latest }) => ({ text: latest.endsWith('Why Ada?') ? 'She was in the arguments.' : 'ok' });
   let page = await fanout.start();
   await say(page, '/greet {"names":["Ada"]}');
+  await openOptions(page);
   await page.getByLabel('Comment for the model').fill('Why Ada?');
   await page.reload();
   await expect(page.getByLabel('Comment for the model')).toHaveValue('Why Ada?');

@@ -8,8 +8,7 @@ import {
   GREET,
   pane,
   playAudit,
-  say,
-} from './pages/screen-steps.ts';
+  openOptions, say } from './pages/screen-steps.ts';
 
 const families = (fanout) => agentRequests(fanout).map(({ body }) => /haiku|sonnet|opus/.exec(body.model)?.[0]);
 
@@ -27,6 +26,7 @@ test('the cap and both of two quick changes of model hold, and Always keeps them
   await cap.hover();
   await page.mouse.wheel(0, -200);
   await expect(card).not.toContainText('The cap is below');
+  await openOptions(page);
   await card.getByLabel('Model for Audit').selectOption('haiku');
   await card.getByLabel('Model for Summarise').selectOption('opus');
 
@@ -67,8 +67,22 @@ test("the card follows the account and says what auto mode grants; the library's
     .getByRole('list', { name: 'Conversations' })
     .getByRole('button', { name: /^greet/ })
     .click();
-  await expect(card).toContainText(/Paid by\s*Team/);
+  await expect(card).toContainText('paid by Team');
   await button(page, 'Once').click();
   await expect(page.getByRole('article', { name: 'Run greet' })).toContainText('Done');
   expect(families(fanout)).toEqual(['haiku']);
+});
+
+test('a small audit’s card says that it only reads, offers no edits, and follows the mode', async ({ fanout }) => {
+  for (let n = 1; n <= 12; n++) fanout.write(`src/${n}.ts`, 'export {};');
+  const page = await fanout.start();
+  await say(page, '/audit-folder ');
+  const card = page.getByRole('group', { name: 'Approve audit-folder' });
+  await expect(card).toContainText(/12 agents.*Only reads.*\$\d/s);
+  await expect(card).not.toContainText('Large workflow');
+  await expect(card.getByRole('combobox').or(card.getByRole('checkbox'))).toHaveCount(0);
+  await openOptions(page);
+  await expect(card.getByRole('checkbox')).toHaveAccessibleName(/^Use batches/);
+  await page.getByRole('combobox', { name: 'Permission mode' }).selectOption('acceptEdits');
+  await expect(card).toContainText('Can edit the project without asking');
 });

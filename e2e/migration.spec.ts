@@ -4,7 +4,7 @@ import path from 'node:path';
 import { MIGRATION, prepareMigration } from '../test/workflows/migration.ts';
 import { expect, test, type Fanout } from './pages/fixture.ts';
 import { agentRequests, fanOut, itemOf, paneOf, scriptAgents, startRun, workflowText } from './pages/pane-driver.ts';
-import { say } from './pages/screen-steps.ts';
+import { openOptions, say } from './pages/screen-steps.ts';
 
 const [OLD, NEW] = ['var count = 1;\n', 'const count = 1;\n'];
 
@@ -131,7 +131,9 @@ test('the box on the launch card lets agents edit without asking', async ({ fano
   fanout.write('.claude/workflows/job.js', workflowText(fanOut(2)));
   const { page, status } = paneOf(await fanout.start());
   await say(page, '/job ');
+  await openOptions(page);
   await page.getByLabel('Let agents edit files without asking').check();
+  await expect(page.getByText('Can edit the project without asking')).toBeVisible();
   await page.getByRole('button', { name: 'Once' }).click();
   await status('Done');
   expect([1, 2].map(read)).toEqual([NEW, NEW]);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from './pages/fixture.ts';
 import { startRun } from './pages/pane-driver.ts';
-import { AUDIT_REQUEST, button, chat, GREET, playAudit, say } from './pages/screen-steps.ts';
+import { AUDIT_REQUEST, button, chat, GREET, playAudit, openOptions, say } from './pages/screen-steps.ts';
 
 test('Save takes a name, spares a helper, asks before it replaces, and says when /name won’t work', async ({
   fanout,
@@ -47,6 +47,7 @@ test('a card that can’t save its script names the file and advises only what i
   );
   const page = await fanout.start();
   await say(page, AUDIT_REQUEST);
+  await openOptions(page);
   await page.getByLabel('Save the script').selectOption('project');
   await button(page, 'Always').click();
   await expect(page.getByRole('alert')).toHaveText(/hello\.js already holds .* save it from View script/);

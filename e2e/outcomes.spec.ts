@@ -36,7 +36,7 @@ test('Retry failed lists a stopped agent with its phase, and runs it only once i
   await dialog.getByRole('button', { name: 'Relaunch' }).click();
   await status('Done, 1 stopped');
 
-  await button('Relaunch').click();
+  await menu('Relaunch…');
   await dialog.getByLabel('item-1 · Check').check();
   await dialog.getByRole('button', { name: 'Relaunch' }).click();
   await status('Done');

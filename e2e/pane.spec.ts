@@ -102,7 +102,7 @@ test('runs from the command line appear, and can be searched, read, exported and
 
   // The desktop asks where to save in a native dialog, which a test can't answer.
   if (fanout.host === 'browser') {
-    const [download] = await Promise.all([page.waitForEvent('download'), button('Export as Markdown').click()]);
+    const [download] = await Promise.all([page.waitForEvent('download'), menu('Export as Markdown')]);
     const [content] = await (await download.createReadStream()).toArray();
     expect(String(content)).toContain('| users.ts | \\<img src=x\\> has no auth |');
   }
@@ -126,7 +126,7 @@ test('a rehearsal is marked as not real, offers no relaunch, and a long result o
   await button(/^long/).click();
   await status('Rehearsed');
   await expect(pane).toContainText('This is not a real result');
-  await expect(button('Relaunch')).toHaveCount(0);
+  await expect(button(/^(Relaunch|Update)$/)).toHaveCount(0);
   await tab('Result');
   await expect(pane).toContainText(/[\d,]+ more characters/);
   await button('Open full output').click();

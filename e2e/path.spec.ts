@@ -11,8 +11,7 @@ import {
   lastChatRequest,
   pane,
   playAudit,
-  say,
-} from './pages/screen-steps.ts';
+  openOptions, say } from './pages/screen-steps.ts';
 
 test('a new user opens a folder, connects a key, approves a plan, watches it, and finds it all after a restart', async ({
   fanout,
@@ -34,9 +33,8 @@ test('a new user opens a folder, connects a key, approves a plan, watches it, an
 
   await say(page, AUDIT_REQUEST);
   const card = page.getByRole('group', { name: 'Approve audit-routes' });
-  await expect(card.getByRole('row', { name: /Audit/ }).getByRole('cell').first()).toHaveText('3');
-  await expect(card).toContainText('many more tokens');
-  await expect(card).toContainText(/Paid by\s*Anthropic/);
+  await expect(card.getByRole('listitem').first()).toHaveText(/^Audit.*3 agents$/);
+  await expect(card).toContainText('paid by Anthropic');
   await expect(composer(page)).toBeFocused();
   await button(page, 'View script').click();
   await expect(page.getByRole('textbox', { name: 'Script' })).toContainText("phase('Summarise')");
@@ -79,6 +77,7 @@ test('Deny runs nothing and passes the comment on; Always is not asked again unt
   playAudit(fanout);
   const page = await fanout.start();
   await say(page, AUDIT_REQUEST);
+  await openOptions(page);
   await page.getByLabel('Comment for the model').fill('Leave the admin routes out');
   await page.keyboard.press('Enter');
   await button(page, 'Deny').click();
@@ -87,6 +86,7 @@ test('Deny runs nothing and passes the comment on; Always is not asked again unt
   expect(agentRequests(fanout)).toEqual([]);
 
   await say(page, AUDIT_REQUEST);
+  await openOptions(page);
   await page.getByLabel('Save the script').selectOption('project');
   await button(page, 'Always').click();
   await expect(chat(page).getByText('The audit found')).toHaveCount(1);
@@ -122,6 +122,7 @@ test('what is changed on the card is what runs: the script, a phase’s model an
   await button(page, 'Apply edits').click();
   await expect(card).toContainText('2 agents');
 
+  await openOptions(page);
   await card.getByLabel('Model for Audit').selectOption('haiku');
   await card.getByLabel('Cap in dollars').fill('0');
   await button(page, 'Once').click();

@@ -4,12 +4,13 @@ import { startFakeModel } from '../test/support/fake-model/anthropic.ts';
 import { expect, test } from './pages/fixture.ts';
 import { button, chat, composer, pane, say } from './pages/screen-steps.ts';
 
-test('with no key, a bundled workflow can be rehearsed, and is marked as not a real result', async ({ fanout }) => {
+test('with no key, an audit of the user’s own files is rehearsed, and is marked as not a real result', async ({ fanout }) => {
   fanout.write('src/a.ts', 'export {};');
   const page = await fanout.start({ key: false });
   await expect(page.getByRole('link', { name: 'Make one at Anthropic' })).toHaveAttribute('href', /^https:/);
   await page.getByRole('button', { name: 'Rehearse an audit' }).click();
   await expect(pane(page).getByRole('heading', { name: 'audit-folder' })).toBeVisible();
+  await expect(pane(page).getByRole('treeitem', { name: /^src\/a\.ts/ })).toBeVisible();
   await expect(pane(page)).toContainText(/not a real result/i);
   await expect(chat(page)).toContainText(/placeholder/i);
   await expect(button(page, 'Connect a model')).toBeVisible();

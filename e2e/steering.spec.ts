@@ -1,6 +1,6 @@
 import { expect, test } from './pages/fixture.ts';
-import { agentRequests, fanOut, paneOf, scriptAgents, workflowText } from './pages/pane-driver.ts';
-import { button, say } from './pages/screen-steps.ts';
+import { agentRequests, fanOut, paneOf, scriptAgents, startRun, workflowText } from './pages/pane-driver.ts';
+import { button, chat, say } from './pages/screen-steps.ts';
 
 test('a pilot pauses after three agents, and a note corrects them and the rest', async ({ fanout }) => {
   scriptAgents(fanout.model, ({ latest }) => ({ text: latest.includes('Skip the tests') ? 'corrected' : 'first' }));
@@ -28,4 +28,25 @@ test('a pilot pauses after three agents, and a note corrects them and the rest',
   await expect(detail).toContainText('Your note: Why?');
   await status('Done');
   expect(agentRequests(fanout.model)).toHaveLength(9);
+  await pane.getByRole('button', { name: /^2 notes sent/ }).click();
+  await expect(pane.getByRole('list', { name: 'Notes sent' }).getByRole('listitem')).toHaveText([
+    /^To item-2 .*Why\?$/,
+    /^To all agents .*Skip the tests$/,
+  ]);
+});
+
+test('a note from the conversation waits for approval, and the pane then lists it', async ({ fanout }) => {
+  const { page, pane, status } = await startRun(fanout, fanOut(2));
+  await status('Done');
+  const [{ runId }] = JSON.parse((await fanout.cli(['runs', '--json'])).stdout);
+  const input = { action: 'note', runId, text: 'Skip the test files', finished: true };
+  fanout.model.reply = ({ isChat, latest }) =>
+    isChat && latest.endsWith('Tell them') ? { tools: [{ name: 'Runs', input }] } : { text: 'Understood' };
+  await say(page, 'Tell them');
+  const approval = page.getByRole('article', { name: 'Approval: Send a note to a run' });
+  await expect(approval).toContainText(/Skip the test files.*Reaches 2 finished agents, for about/s);
+  expect(agentRequests(fanout.model)).toHaveLength(2);
+  await button(page, 'Once').click();
+  await expect(pane.getByRole('button', { name: '1 note sent Skip the test files' })).toBeVisible();
+  await expect(chat(page)).toContainText('Understood');
 });

@@ -22,7 +22,7 @@ test('one card grants the ticked rules, and a question waits in the inbox throug
   const card = page.getByRole('group', { name: 'Approve job' });
   await expect(card).toContainText('runs only in Fanout');
   await expect(card).toContainText('sh check.sh src/b.js');
-  await expect(card).toContainText('· 2 agents');
+  await expect(card).toContainText('2 agents · paid by');
   await card.getByLabel('Allow Bash(npm publish *)').uncheck();
   await card.getByRole('button', { name: 'Once' }).click();
   await expect(page.getByRole('article', { name: 'Run job' })).toContainText('Needs your answer');

@@ -25,6 +25,8 @@ export const chat = (page: Page) => page.getByRole('region', { name: 'Conversati
 export const pane = (page: Page) => page.getByRole('region', { name: 'Background tasks' });
 export const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 
+export const openOptions = (page: Page) => page.getByRole('button', { name: /^Options/ }).click();
+
 export async function say(page: Page, text: string): Promise<void> {
   await composer(page).fill(text);
   await composer(page).press('Enter');

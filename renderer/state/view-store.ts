@@ -68,7 +68,7 @@ export function toggleSidebar(): void {
 }
 
 /** Too narrow for the pane to sit beside anything: it takes the whole window. */
-export const compactWindow = matchMedia('(width < 720px)');
+export const compactWindow = matchMedia('(width < 800px)');
 
 export function showScreen(screen: ViewState['screen']): void {
   useView.setState(({ paneOpen }) => ({

@@ -61,8 +61,7 @@ export function Answers({
       </fieldset>
       {rules.length > 0 && (
         <p className={styles.scope}>
-          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>, now and later. Always lasts in this
-          project until you revoke it in Settings.
+          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project, until revoked in Settings.
         </p>
       )}
     </>

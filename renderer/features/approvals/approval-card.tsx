@@ -2,6 +2,7 @@ import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { useState } from 'react';
 import { firstLine } from '../../../shared/format.ts';
 import type { ApprovalAnswer, ApprovalGroup, ApprovalRequest } from '../../../shared/protocol/approval.ts';
+import { isLive } from '../../../shared/run-text.ts';
 import { useApp } from '../../state/app-store.ts';
 import { call } from '../../state/connection.ts';
 import { useQuery } from '../../state/use-query.ts';
@@ -20,11 +21,13 @@ const toTheSecond = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 /** Two runs of one workflow are told apart by their arguments and by when they started. */
 export function RunLink({ runId }: { runId: string }) {
   const run = useApp((state) => state.runs.get(runId));
-  const args = useQuery('run.script', { runId }).data?.args;
+  const hasTwin = useApp(({ runs }) => runs.values().some((other) => other.id !== runId && other.name === run?.name && isLive(other)));
+  const args = useQuery('run.script', hasTwin ? { runId } : null).data?.args;
   if (!run) return null;
   return (
     <button type="button" className={styles.run} title={`Show run ${runId}`} onClick={() => showRun(runId)}>
-      {run.name} {args && revealHidden(firstLine(args, MAX_ARGS_SHOWN))} · started {toTheSecond.format(run.createdAt)}
+      {run.name} {args && revealHidden(firstLine(args, MAX_ARGS_SHOWN))}
+      {hasTwin && ` · started ${toTheSecond.format(run.createdAt)}`}
     </button>
   );
 }

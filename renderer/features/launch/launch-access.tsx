@@ -1,6 +1,7 @@
 import type { PermissionMode } from '../../../shared/protocol/approval.ts';
 import type { LaunchCard } from '../../../shared/protocol/launch.ts';
 import { useConversation } from '../../state/chat-store.ts';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import { Check } from '../../ui/field.tsx';
 import { revealHidden } from '../approvals/exact-lines.ts';
 import { Fact } from './fact.tsx';
@@ -31,6 +32,23 @@ function reachText(card: LaunchCard, choices: Choices, mode: PermissionMode): st
   return card.forecast.onlyReads ? 'Only reads' : 'Reads the project';
 }
 
+function Commands({ commands }: { commands: string[] }) {
+  if (commands.length === 0) return null;
+  const shown = commands.map(revealHidden);
+  const summary = (
+    <>
+      <small>Commands</small> <span>{shown.join(', ')}</span>
+    </>
+  );
+  return (
+    <Disclosure summary={summary}>
+      <pre className={styles.code} role="group" aria-label="Commands" tabIndex={0}>
+        {shown.join('\n')}
+      </pre>
+    </Disclosure>
+  );
+}
+
 /** What the run may touch. Nothing that approving would grant is ever folded away. */
 export function LaunchAccess({ card, choices, choose }: CardProps) {
   const mode = useConversation()?.mode ?? 'default';
@@ -46,16 +64,12 @@ export function LaunchAccess({ card, choices, choose }: CardProps) {
       {permissions.map((rule) => (
         <Check
           key={rule}
-          label={`Allow ${revealHidden(rule)}`}
+          label={`Allow ${revealHidden(rule)} for this run`}
           checked={!choices.unticked.includes(rule)}
           onChange={(isTicked) => choose({ unticked: isTicked ? others(rule) : [...others(rule), rule] })}
         />
       ))}
-      {commands.length > 0 && (
-        <pre className={styles.code} role="group" aria-label="Commands" tabIndex={0}>
-          {commands.map((command) => `$ ${revealHidden(command)}`).join('\n')}
-        </pre>
-      )}
+      <Commands commands={commands} />
     </Fact>
   );
 }

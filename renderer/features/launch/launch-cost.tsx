@@ -21,7 +21,7 @@ export function LaunchCost({ card: { forecast, relaunch, reuse }, choices, choos
   const terms = [
     `${forecast.exact ? '' : 'At least '}${countOf(forecast.agents, 'agent')}`,
     reused && 'priced before reuse',
-    choices.economy && 'if all go in batches, at up to 24 hours a turn',
+    choices.economy && 'at best, in batches',
     forecast.accounts.length > 0 && `paid by ${forecast.accounts.join(', ')}`,
   ];
   const changes = reuse && choices.reuse ? changeLines(reuse).slice(0, MAX_CHANGES_SHOWN) : [];

@@ -50,7 +50,7 @@ function Economy({ card: { forecast }, choices, choose }: CardProps) {
   const price = forecast.usd ? `${costText(inBatches(forecast))} instead of ${costText(forecast)}` : 'half the price';
   return (
     <Fact name="Economy">
-      <Check label={`Use batches: ${price}`} checked={choices.economy} onChange={(economy) => choose({ economy })} />
+      <Check label={`Use batches: as little as ${price}`} checked={choices.economy} onChange={(economy) => choose({ economy })} />
       <small>Each turn waits up to 24 hours, usually under one. Long agents go live where that costs less.</small>
     </Fact>
   );
@@ -97,10 +97,10 @@ export function LaunchOptions(props: CardProps) {
   const { card, choices, choose } = props;
   const { forecast, budgetTokens } = card;
   const isChanged = [choices.economy, choices.allowEdits, choices.saveTo, choices.comment].some(Boolean);
-  const models = [...new Set(forecast.phases.flatMap((phase) => phase.models))];
+  const models = modelsText([...new Set(forecast.phases.flatMap((phase) => phase.models))]);
   const summary = (
     <>
-      <b>Options</b> <span>{modelsText(models)}</span>
+      <b>Options</b> <span>{models}</span>
     </>
   );
   return (

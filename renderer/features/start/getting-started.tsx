@@ -60,7 +60,7 @@ function WithoutModel({ conversationId }: { conversationId: string }) {
         <Offer
           icon={Play}
           title="Rehearse an audit"
-          text="Watch a real workflow run on placeholder answers. It costs nothing"
+          text="Runs on your files with placeholder answers. Nothing is sent or spent"
           onClick={rehearse}
         />
       </div>

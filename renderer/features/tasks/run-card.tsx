@@ -62,7 +62,7 @@ export function RunCard({ runId }: { runId: string }) {
               {phase && ` · ${phase}`}
             </span>
           </p>
-          <RunFacts run={run} show={['tokens', 'cost']} />
+          <RunFacts run={run} show={['cost']} />
         </div>
         {isLive(run) && (
           <div className={styles.progress}>

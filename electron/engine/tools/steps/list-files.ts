@@ -67,5 +67,6 @@ async function matchingFiles({ pattern, path: target, ignore }: Input, { ports, 
   };
   await runRipgrep({ args: [...COMMON, '--files', ...SKIPPED], target: real, cwd: real, onLine }, signal);
   refuseTooManyFiles(found.length);
-  return found;
+  // ripgrep's threads print in any order, which a later check would take for a change.
+  return found.sort();
 }

@@ -22,7 +22,11 @@ function leaveFilter(event: KeyboardEvent): void {
   moveFocus(() => event.key === 'Escape' && setFilter({ text: '' }), '[role=tree]', '[data-agent-filter]');
 }
 
-function FilterBar({ run: { counts, failureCount }, filter }: { run: RunRow; filter: Filter }) {
+function FilterBar({ run, filter }: { run: RunRow; filter: Filter }) {
+  const { counts, failureCount } = run;
+  // Running stays while the run goes on, since its count often passes through zero.
+  const isOffered = (show: Filter['show'], count: number | null) =>
+    count !== 0 || filter.show === show || (show === 'running' && run.status === 'running');
   const choices = [
     ['all', null],
     ['running', counts.active],
@@ -33,7 +37,7 @@ function FilterBar({ run: { counts, failureCount }, filter }: { run: RunRow; fil
     <div className={styles.filters}>
       {choices.map(
         ([show, count]) =>
-          (show !== 'approval' || count > 0 || filter.show === show) && (
+          isOffered(show, count) && (
             <Button key={show} variant="quiet" aria-pressed={filter.show === show} onClick={() => setFilter({ show })}>
               {SHOW_LABELS[show]}
               {count !== null && ` ${formatCount(count)}`}

@@ -1,13 +1,9 @@
-import { Download } from 'lucide-react';
 import { useMemo } from 'react';
 import { countOf } from '../../../../shared/format.ts';
 import type { RunReport, RunRow } from '../../../../shared/protocol/run.ts';
 import { groupFailures, isLive } from '../../../../shared/run-text.ts';
-import { orToast } from '../../../state/toasts.ts';
-import { Button } from '../../../ui/button.tsx';
 import { Disclosure } from '../../../ui/disclosure.tsx';
 import { Empty } from '../empty.tsx';
-import { downloadRun } from '../store/pane-actions.ts';
 import styles from './detail.module.css';
 import { LongText } from './long-text.tsx';
 import { Result, useReport } from './result.tsx';
@@ -46,26 +42,6 @@ export function ResultTab({ run }: { run: RunRow }) {
   if (error) return <Empty title="The result can’t be read">{error}</Empty>;
   if (!report) return null;
   return (
-    <>
-      <div className={styles.toolbar}>
-        <span title={run.description}>{run.description}</span>
-        <Button
-          variant="quiet"
-          icon={Download}
-          aria-label="Export as Markdown"
-          onClick={() => orToast(downloadRun(run, 'md'))}
-        >
-          Markdown
-        </Button>
-        <Button
-          variant="quiet"
-          icon={Download}
-          aria-label="Export as JSON"
-          onClick={() => orToast(downloadRun(run, 'json'))}
-        >
-          JSON
-        </Button>
-      </div>
       <div className={styles.scroll} role="group" aria-label="Report" tabIndex={0}>
         <div className={styles.content}>
           {report.reuse && report.reuse.savedUsd > 0 && <p className={styles.note}>{reuseLines(report)[0]}</p>}
@@ -87,6 +63,5 @@ export function ResultTab({ run }: { run: RunRow }) {
           )}
         </div>
       </div>
-    </>
   );
 }

@@ -16,7 +16,7 @@ import { LongText } from './long-text.tsx';
 
 async function openInEditor(path: string): Promise<void> {
   await call('file.edit', { path });
-  showToast('Save your edits there, then choose Relaunch.');
+  showToast('Save your edits there, then choose Relaunch under More actions.');
 }
 
 export function ScriptTab({ run }: { run: RunRow }) {

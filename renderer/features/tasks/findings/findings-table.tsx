@@ -38,13 +38,14 @@ function Filters({ findings, view, onChange }: { findings: Finding[]; view: View
 }
 
 function FixBar({ chosen }: { chosen: Finding[] }) {
+  if (chosen.length === 0) return null;
   const isTooMany = chosen.length > MAX_FIXED;
   return (
     <div className={styles.fix}>
       <span>
         {formatCount(chosen.length)} selected{isTooMany && `. Up to ${MAX_FIXED} fit in one message.`}
       </span>
-      <Button disabled={chosen.length === 0 || isTooMany} onClick={() => fillComposer(fixRequest(chosen))}>
+      <Button disabled={isTooMany} onClick={() => fillComposer(fixRequest(chosen))}>
         Fix selected
       </Button>
     </div>

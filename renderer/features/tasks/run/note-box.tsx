@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { notePreviewText } from '../../../../shared/note-text.ts';
 import type { AgentRow } from '../../../../shared/protocol/agent.ts';
 import { runKey } from '../../../../shared/protocol/kept-text.ts';
@@ -6,7 +6,6 @@ import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { useApp } from '../../../state/app-store.ts';
 import { call } from '../../../state/connection.ts';
 import { useKeptText } from '../../../state/kept-text.ts';
-import { showToast } from '../../../state/toasts.ts';
 import { useQuery } from '../../../state/use-query.ts';
 import { useSubmit } from '../../../state/use-submit.ts';
 import { Button } from '../../../ui/button.tsx';
@@ -43,10 +42,13 @@ interface SendingProps {
   isForFinished: boolean;
   text: string;
   onSent: () => void;
+  /** The choice of audience. */
+  children: ReactNode;
 }
 
-function Sending({ run, audience, isForFinished, text, onSent }: SendingProps) {
-  const [finished, setFinished] = useState(isForFinished);
+function Sending({ run, audience, isForFinished, text, onSent, children }: SendingProps) {
+  const [ticked, setTicked] = useState<Record<string, boolean>>({});
+  const finished = ticked[audience.key] ?? isForFinished;
   const { busy, error, submit } = useSubmit();
   const target = { runId: run.id, ...audience.target, finished };
   const preview = useQuery('run.previewNote', target, `${run.launch} ${run.counts.done} ${run.counts.total}`);
@@ -54,17 +56,22 @@ function Sending({ run, audience, isForFinished, text, onSent }: SendingProps) {
   const resume = run.status !== 'paused';
   async function send(): Promise<void> {
     await call('run.note', { ...target, text, resume });
-    showToast(resume ? `Sent to ${audience.name}.` : 'Agents get the note when the run goes on.');
     onSent();
   }
   return (
     <>
-      <Check label="Finished ones too, who answer again" checked={finished} onChange={setFinished} />
-      <Hint>{preview.data ? notePreviewText(preview.data) : (preview.error ?? 'Working out the cost…')}</Hint>
+      <Check label="Finished ones too, who answer again" checked={finished} onChange={(isOn) => setTicked({ [audience.key]: isOn })} />
+      <Hint>
+        {preview.data ? notePreviewText(preview.data) : (preview.error ?? 'Working out the cost…')}
+        {!resume && ' The run stays paused.'}
+      </Hint>
       <Refusal error={error} />
-      <Button variant="primary" disabled={busy} onClick={() => submit(send)}>
-        {resume && run.status !== 'running' ? 'Send and go on' : 'Send note'}
-      </Button>
+      <div className={styles.send}>
+        {children}
+        <Button variant="primary" disabled={busy} onClick={() => submit(send)}>
+          {resume && run.status !== 'running' ? 'Send and go on' : 'Send note'}
+        </Button>
+      </div>
     </>
   );
 }
@@ -85,7 +92,7 @@ export function NoteBox({ run, agent }: { run: RunRow; agent: AgentRow | undefin
       <SentNotes runId={run.id} />
       <textarea
         aria-label="Note"
-        rows={text ? 3 : 1}
+        rows={text ? 2 : 1}
         placeholder={`Note to ${audience.name}`}
         value={text ?? ''}
         onChange={({ target }) => {
@@ -94,7 +101,7 @@ export function NoteBox({ run, agent }: { run: RunRow; agent: AgentRow | undefin
         }}
       />
       {text && (
-        <>
+        <Sending {...{ run, audience, isForFinished, text }} onSent={() => keep(null)}>
           <select
             aria-label="Send to"
             value={audience.key}
@@ -106,8 +113,7 @@ export function NoteBox({ run, agent }: { run: RunRow; agent: AgentRow | undefin
               </option>
             ))}
           </select>
-          <Sending key={audience.key} {...{ run, audience, isForFinished, text }} onSent={() => keep(null)} />
-        </>
+        </Sending>
       )}
     </fieldset>
   );

@@ -36,7 +36,8 @@ export function PauseNotice({ run, pause }: { run: RunRow; pause: Pause }) {
         </Notice>
       );
     case 'question':
-      return <Notice tone="warning">This run waits for your answer to its question, for as long as you need.</Notice>;
+      // The question itself is in the inbox below.
+      return null;
     case 'sandbox':
       return <NoSandboxNotice message={pause.message} runId={run.id} />;
     case 'note':

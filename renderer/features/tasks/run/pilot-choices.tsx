@@ -18,20 +18,18 @@ export function PilotChoices({ run }: { run: RunRow }) {
     : 'This model costs no less.';
   return (
     <div className={styles.choices}>
-      <Hint>Their answers are in the list, and their edits under Changes. To correct them, write a note below.</Hint>
-      <label>
-        Model for the rest
+      <div className={styles.rest}>
         <ModelSelect
           label="Model for the rest"
-          emptyLabel="The same"
+          emptyLabel="On the same model"
           value={model ?? null}
           onChange={(choice) => setModel(choice ?? undefined)}
         />
-      </label>
-      {choices && current && <Hint>{price}</Hint>}
-      <Button variant="primary" onClick={() => orToast(call('run.resume', { runId: run.id, model }))}>
-        Run the rest
-      </Button>
+        <Button variant="primary" onClick={() => orToast(call('run.resume', { runId: run.id, model }))}>
+          Run the rest
+        </Button>
+      </div>
+      <Hint>{choices && current ? price : 'To correct them first, send a note below.'}</Hint>
     </div>
   );
 }

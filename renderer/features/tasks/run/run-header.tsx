@@ -29,10 +29,13 @@ function RunMenu({ run }: { run: RunRow }) {
       align="end"
       container={document.getElementById(PANE_ID)}
     >
-      <MenuItem onClick={() => saveScript(run)}>Save as a workflow…</MenuItem>
+      <MenuItem disabled={!canRelaunch(run)} onClick={() => showRunDialog({ kind: 'relaunch' })}>
+        Relaunch…
+      </MenuItem>
       <MenuItem disabled={!canRelaunch(run)} onClick={() => showRunDialog({ kind: 'relaunch', edit: true })}>
         Edit and relaunch…
       </MenuItem>
+      <MenuItem onClick={() => saveScript(run)}>Save as a workflow…</MenuItem>
       <MenuSeparator />
       <MenuItem onClick={() => orToast(downloadRun(run, 'md'))}>Export as Markdown</MenuItem>
       <MenuItem onClick={() => orToast(downloadRun(run, 'json'))}>Export as JSON</MenuItem>
@@ -45,15 +48,22 @@ function RunMenu({ run }: { run: RunRow }) {
   );
 }
 
-/** One button serves Pause, Resume and Relaunch, and is never disabled, so that it keeps the keyboard's focus. */
+/** One button serves Pause, Resume, Update and Relaunch, and is never disabled, so that it keeps the keyboard's focus. */
 function MainControl({ run }: { run: RunRow }) {
   if (run.status !== 'running' && !canResume(run)) {
-    return (
-      canRelaunch(run) && (
-        <Button icon={RotateCw} onClick={() => showRunDialog({ kind: 'relaunch' })}>
-          Relaunch
-        </Button>
-      )
+    if (!canRelaunch(run)) return null;
+    return run.status === 'completed' ? (
+      <Button
+        icon={RefreshCw}
+        title="Start a new run that pays only for what has changed"
+        onClick={() => showRunDialog({ kind: 'update' })}
+      >
+        Update
+      </Button>
+    ) : (
+      <Button icon={RotateCw} onClick={() => showRunDialog({ kind: 'relaunch' })}>
+        Relaunch
+      </Button>
     );
   }
   const [label, icon] = run.status === 'running' ? ['Pause', Pause] : ['Resume', Play];
@@ -77,15 +87,6 @@ export function RunHeader({ run }: { run: RunRow }) {
         <StatusIcon mark={runMark(run)} spin={connected} />
         <h3 title={`${run.name}: ${run.description}`}>{run.name}</h3>
         <fieldset className={styles.controls} disabled={!connected} aria-label="Run controls">
-          {run.status === 'completed' && !run.rehearsal && (
-            <Button
-              icon={RefreshCw}
-              title="Start a new run that pays only for what has changed"
-              onClick={() => showRunDialog({ kind: 'update' })}
-            >
-              Update
-            </Button>
-          )}
           <MainControl run={run} />
           {isLive(run) && (
             <Button

@@ -102,8 +102,7 @@ export function RunNotices({ run }: { run: RunRow }) {
       {run.notPassing && <Notice tone="error">Not passing: {run.notPassing.join('; ')}</Notice>}
       {run.status === 'running' && run.inBatch && (
         <Notice tone="info">
-          {countOf(run.inBatch.agents, 'agent')} in a batch since {formatMoment(run.inBatch.since)}. It may take up to
-          24 hours. You can quit and resume later; Stop cancels it.
+          {countOf(run.inBatch.agents, 'agent')} in a batch since {formatMoment(run.inBatch.since)}, for up to 24 hours. You can quit and resume later.
         </Notice>
       )}
       {run.error && <ErrorNotice run={run} error={run.error} />}
@@ -114,7 +113,7 @@ export function RunNotices({ run }: { run: RunRow }) {
       {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
       {run.rehearsal && (
         <Notice tone="info">
-          A rehearsal on placeholder answers, with no model and no cost. This is not a real result.
+          Your files, placeholder answers. This is not a real result.
         </Notice>
       )}
     </fieldset>

@@ -53,7 +53,7 @@ export function SpendBar({ run }: { run: RunRow }) {
           Large workflow
         </span>
       )}
-      <span className={styles.bar} aria-hidden>
+      <span className={styles.bar} aria-hidden hidden={!isLive(run)}>
         {usage.costUsd > 0 && <span data-tone={tone} style={{ width: share(usage.costUsd) }} />}
         {projectedUsd !== null && (
           <span

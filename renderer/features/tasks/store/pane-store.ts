@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { useApp } from '../../../state/app-store.ts';
 import { useView } from '../../../state/view-store.ts';
-import { type Filter, foldedAtFirst, NO_FILTER } from './tree-rows.ts';
+import { type Filter, isFiltered, NO_FILTER, phasesToFold } from './tree-rows.ts';
 
 export const TABS = ['Agents', 'Result', 'Changes', 'Log', 'Script'] as const;
 
@@ -33,7 +33,7 @@ export function selectedRun(): RunRow | undefined {
 }
 
 function freshState(): PaneState {
-  const folded = foldedAtFirst(selectedRun()?.phases ?? []);
+  const folded = phasesToFold(selectedRun()?.phases ?? []);
   return { tab: 'Agents', filter: NO_FILTER, folded, activeKey: null, agentId: null, pointing: false, dialog: null };
 }
 
@@ -45,6 +45,15 @@ useView.subscribe((view, before) => {
 
 useApp.subscribe(({ project }, before) => {
   if (before.project && project?.path !== before.project.path) useView.setState({ selectedRunId: null });
+});
+
+// Phases fold as they succeed, and unfold if they get more work. Nothing moves while the user is in the list.
+useApp.subscribe((_, before) => {
+  const run = selectedRun();
+  const { folded, filter, activeKey, pointing } = usePane.getState();
+  if (!run || pointing || activeKey !== null || isFiltered(filter)) return;
+  const [was, now] = [phasesToFold(before.runs.get(run.id)?.phases ?? []), phasesToFold(run.phases)];
+  if (was.symmetricDifference(now).size > 0) usePane.setState({ folded: folded.difference(was).union(now) });
 });
 
 /** A filter unfolds everything, since a match that can't be seen is no use. */

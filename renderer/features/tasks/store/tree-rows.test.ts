@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { sampleAgent, samplePhase } from '../../../../shared/sample-rows.ts';
 import { type AgentList, mergeAgents, nextFailure } from './agent-list.ts';
-import { type Filter, foldedAtFirst, NO_FILTER, treeRows } from './tree-rows.ts';
+import { type Filter, phasesToFold, NO_FILTER, treeRows } from './tree-rows.ts';
 
 import * as fc from 'fast-check';
 
@@ -20,7 +20,13 @@ const keys = (filter: Partial<Filter>, folded = new Set<string>()) =>
     .join(' ');
 
 test('successful phases start folded, and declared ones show before they have agents', () => {
-  expect(keys({}, foldedAtFirst(phases))).toBe('phase:Find phase:Audit agent:2 agent:3 agent:4 agent:5 phase:Report');
+  expect(keys({}, phasesToFold(phases))).toBe('phase:Find phase:Audit agent:2 agent:3 agent:4 agent:5 phase:Report');
+});
+
+test('a phase of steps alone is folded once agents follow it, unless it waits for the user', () => {
+  const list = (needApproval: number) => ({ ...samplePhase('List', { needApproval }), steps: 12 });
+  const audit = samplePhase('Audit', { total: 1 });
+  expect([[list(0)], [list(0), audit], [list(1), audit]].map((each) => phasesToFold(each).size)).toEqual([0, 1, 0]);
 });
 
 test('failed agents are grouped by their error', () => {
