@@ -24,7 +24,7 @@ test('a thrown item and an abandoned agent are in one count, and both are named'
 
 test('Retry failed lists a stopped agent with its phase, and runs it only once it is ticked', async ({ fanout }) => {
   scriptAgents(fanout.model, (request) => (itemOf(request) === 1 ? NEVER : { status: 400, message: 'refused' }));
-  const { row, button, dialog, status } = await startRun(fanout, fanOut(2, "phase: 'Check'"));
+  const { row, button, menu, dialog, status } = await startRun(fanout, fanOut(2, "phase: 'Check'"));
   await expect.poll(() => agentRequests(fanout.model)).toHaveLength(2);
   await row('item-1').click();
   await button('Stop agent (x)').click();

@@ -76,7 +76,7 @@ test('runs from the command line appear, and can be searched, read, exported and
   const findings = `{ findings: [{ file: 'users.ts', issue: '<img src=x> has no auth' }] }`;
   fanout.write('audit.js', workflowText(`log('Looked at one file'); return ${findings}`, [], 'audit'));
   fanout.write('other.js', workflowText(`return 'nothing'`, [], 'other'));
-  const { page, pane, button, tab, dialog } = paneOf(await fanout.start());
+  const { page, pane, button, menu, tab, dialog } = paneOf(await fanout.start());
   await expect(pane).toContainText('No runs yet');
   await fanout.cli(['run', 'audit.js']);
   const runs = pane.getByRole('list', { name: 'Runs' }).getByRole('button');

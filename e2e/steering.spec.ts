@@ -14,7 +14,7 @@ test('a pilot pauses after three agents, and a note corrects them and the rest',
 
   const note = pane.getByRole('textbox', { name: 'Note' });
   await note.fill('Skip the tests');
-  await expect(pane).toContainText('Reaches 2 unfinished agents and 3 finished agents, for about');
+  await expect(pane).toContainText('Reaches 2 unfinished agents and 3 finished agents, for');
   await button(page, 'Send note').click();
   await expect(note).toBeEmpty();
   await button(page, 'Run the rest').click();
@@ -44,7 +44,7 @@ test('a note from the conversation waits for approval, and the pane then lists i
     isChat && latest.endsWith('Tell them') ? { tools: [{ name: 'Runs', input }] } : { text: 'Understood' };
   await say(page, 'Tell them');
   const approval = page.getByRole('article', { name: 'Approval: Send a note to a run' });
-  await expect(approval).toContainText(/Skip the test files.*Reaches 2 finished agents, for about/s);
+  await expect(approval).toContainText(/To all agents\. Reaches 2 finished agents, for .*Skip the test files/s);
   expect(agentRequests(fanout.model)).toHaveLength(2);
   await button(page, 'Once').click();
   await expect(pane.getByRole('button', { name: '1 note sent Skip the test files' })).toBeVisible();

@@ -15,3 +15,8 @@ test('text is compared by line', () => {
   const { added, gone, unchanged } = resultChanges('one\r\n\r\ntwo', 'two\nthree');
   expect([added[0]?.value, gone[0]?.value, unchanged]).toEqual(['three', 'one', 1]);
 });
+
+test('one more finding is one change, though the report’s total changes with it', () => {
+  const changes = resultChanges({ report: '1 found', findings: ['a'] }, { report: '2 found', findings: ['a', 'b'] });
+  expect(changes).toEqual({ added: [{ list: 'findings', value: 'b' }], gone: [], unchanged: 1 });
+});

@@ -35,10 +35,16 @@ function identityOf(item: ResultItem): string {
   });
 }
 
+/** A report beside findings only sums them up, so a changed total in it is no news. */
+function comparedItems(result: unknown): ResultItem[] {
+  const hasFindings = isObject(result) && 'findings' in result && Array.isArray(result.findings);
+  return itemsOf(result, '').filter(({ list }) => !hasFindings || list !== 'report');
+}
+
 /** What is new, gone and unchanged between two results, whatever their order. */
 export function resultChanges(before: unknown, after: unknown): ResultChanges {
-  const earlier = Map.groupBy(itemsOf(before, ''), identityOf);
-  const items = itemsOf(after, '');
+  const earlier = Map.groupBy(comparedItems(before), identityOf);
+  const items = comparedItems(after);
   const added = items.filter((item) => earlier.get(identityOf(item))?.pop() === undefined);
   return { added, gone: [...earlier.values()].flat(), unchanged: items.length - added.length };
 }

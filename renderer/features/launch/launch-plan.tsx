@@ -10,7 +10,7 @@ function escaped(character: string): string {
 
 /** "12 agents" and "3 agents per finding", from the forecast's "12" and "3 per finding". */
 function agentsText(count: string): string {
-  if (count === 'none') return 'no agents';
+  if (count === 'none') return '';
   return count.replace(/([\d,]+)( or more)?(?= per |$)/, (number) => `${number} agent${number === '1' ? '' : 's'}`);
 }
 

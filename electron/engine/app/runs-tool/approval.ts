@@ -14,8 +14,15 @@ export class LaunchDenial extends Problem {
   }
 }
 
+interface Request {
+  title: string;
+  /** Shown above `text`, where a long text from the model can neither hide nor imitate it. */
+  effect?: string;
+  text: string;
+}
+
 /** Throws unless the rules for launches, or else the user, allow more to be spent on the run. */
-export async function approve(call: RunsCall, { title, text }: { title: string; text: string }): Promise<void> {
+export async function approve(call: RunsCall, { title, effect, text }: Request): Promise<void> {
   const { session, caller, run, input } = call;
   const { permissions, config, root } = caller.project;
   if (config.settings().disableWorkflows) throw new LaunchDenial('Workflows are switched off by disableWorkflows.');
@@ -36,7 +43,7 @@ export async function approve(call: RunsCall, { title, text }: { title: string; 
         `No rule can allow this Runs call. ${why}`,
       );
     }
-    const detail = { kind: 'path', target: `${run.name} (${run.id})`, text } as const;
+    const detail = { kind: 'path', target: `${run.name} (${run.id})${effect ? `. ${effect}` : ''}`, text } as const;
     const question = { tool: RUNS_TOOL.name, title, rules: [], caution, detail, requester: caller.scope.requester };
     const reply = await session.services.approvals.ask(
       { ...question, isSettled: () => false, grantAlways: () => undefined },

@@ -43,11 +43,12 @@ export async function forecast(ports: RunPorts, plan: LaunchPlan): Promise<Forec
   const sum = (part: (phase: (typeof phases)[number]) => number) => phases.reduce((all, each) => all + part(each), 0);
   const range = (unit: 'tokens' | 'usd') => ({ low: sum(({ low }) => low[unit]), high: sum(({ high }) => high[unit]) });
   const mostAgents = sum(({ counted }) => counted.most.length);
-  const size = { agents: mostAgents, tokens: sum((phase) => phase.likelyTokens) };
+  const agents = sum(({ shown }) => shown.agents);
+  const size = { agents, tokens: sum((phase) => phase.likelyTokens) };
 
   return {
     phases: phases.map(({ shown }) => (pricer.isPriced() ? shown : { ...shown, usdEach: undefined })),
-    agents: sum(({ shown }) => shown.agents),
+    agents,
     exact: one.ending?.status === 'returned' && phases.every(({ shown }) => shown.exact),
     isOpenEnded: one.ending?.status !== 'returned' || phases.some(({ counted }) => counted.isOpenEnded),
     tokens: range('tokens'),

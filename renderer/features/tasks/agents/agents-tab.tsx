@@ -24,26 +24,24 @@ function leaveFilter(event: KeyboardEvent): void {
 
 function FilterBar({ run, filter }: { run: RunRow; filter: Filter }) {
   const { counts, failureCount } = run;
-  // Running stays while the run goes on, since its count often passes through zero.
-  const isOffered = (show: Filter['show'], count: number | null) =>
-    count !== 0 || filter.show === show || (show === 'running' && run.status === 'running');
   const choices = [
-    ['all', null],
     ['running', counts.active],
     ['failed', failureCount],
     ['approval', counts.needApproval],
   ] as const;
+  // Running stays while the run goes on, since its count often passes through zero.
+  const offered = choices.filter(
+    ([show, count]) => count > 0 || filter.show === show || (show === 'running' && run.status === 'running'),
+  );
   return (
     <div className={styles.filters}>
-      {choices.map(
-        ([show, count]) =>
-          isOffered(show, count) && (
-            <Button key={show} variant="quiet" aria-pressed={filter.show === show} onClick={() => setFilter({ show })}>
-              {SHOW_LABELS[show]}
-              {count !== null && ` ${formatCount(count)}`}
-            </Button>
-          ),
-      )}
+      {offered.length > 0 &&
+        [['all', null] as const, ...offered].map(([show, count]) => (
+          <Button key={show} variant="quiet" aria-pressed={filter.show === show} onClick={() => setFilter({ show })}>
+            {SHOW_LABELS[show]}
+            {count !== null && ` ${formatCount(count)}`}
+          </Button>
+        ))}
       <input
         type="search"
         aria-label="Filter agents"
@@ -76,11 +74,13 @@ export function AgentsTab({ run }: { run: RunRow }) {
   const filter = usePane((state) => state.filter);
   const folded = usePane((state) => state.folded);
   const rows = useMemo(() => treeRows(run.phases, agents, filter, folded), [run.phases, agents, filter, folded]);
+  // A script's many quick steps would make the run look further along than it is.
+  const cells = useMemo(() => agents.filter(({ step }) => !step), [agents]);
   const thrown = filter.show === 'failed' ? run.failureCount - run.counts.failed : 0;
   if (error) return <Empty title="The run can’t be opened">{error}</Empty>;
   return (
     <>
-      <Mosaic agents={agents} filter={filter} />
+      <Mosaic agents={cells} filter={filter} />
       <FilterBar run={run} filter={filter} />
       {thrown > 0 && <ThrownItems run={run} count={thrown} />}
       {rows.length > 0 && <AgentTree run={run} agents={agents} rows={rows} />}

@@ -31,6 +31,16 @@ test('files lists what git would see and the rules allow, as rows that are not a
   expect(run.phases).toMatchObject([{ title: 'Steps', steps: 4 }]);
 });
 
+test('a list of files that has not changed is reused by a relaunch', async () => {
+  const files = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`src/${n % 12}/${n}.ts`, '']));
+  const world = await unasked({ files });
+  const { runId } = await world.run(`${META}return fanout.files('src')`);
+  await world.engine.call('run.relaunch', { runId });
+  await world.engine.runs.settled(runId);
+  const { agents } = await world.engine.call('run.open', { runId });
+  expect(agents).toMatchObject([{ state: { status: 'done', reused: true } }]);
+});
+
 test('read gives the whole text, or throws the cause, which is a failure only if nothing handles it', async () => {
   const files = { 'a.txt': '\uFEFFone\r\ntwo', 'b.bin': 'a\0', big: 'x'.repeat(5 * 2 ** 20 + 1), '.env': 'KEY=1' };
   const world = await unasked({ files });
