@@ -8,7 +8,9 @@ import {
   GREET,
   pane,
   playAudit,
-  openOptions, say } from './pages/screen-steps.ts';
+  openOptions,
+  say,
+} from './pages/screen-steps.ts';
 
 const families = (fanout) => agentRequests(fanout).map(({ body }) => /haiku|sonnet|opus/.exec(body.model)?.[0]);
 

@@ -8,6 +8,7 @@ import {
   composer,
   GREET,
   pane,
+  openOptions,
   playAudit,
   say,
 } from './pages/screen-steps.ts';
@@ -54,6 +55,7 @@ test('a script saved from its card is completed after a slash, and runs with arg
   await page.keyboard.press('Tab');
   await page.keyboard.insertText('{"names":["Ada","Lin"]}');
   await page.keyboard.press('Enter');
+  await openOptions(page);
   await expect(page.getByRole('group', { name: 'Approve greet' })).toContainText(/Ada.*greet\.js/s);
   await button(page, 'Once').click();
   await expect(page.getByRole('article', { name: 'Run greet' })).toContainText('Done');

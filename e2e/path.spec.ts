@@ -11,7 +11,9 @@ import {
   lastChatRequest,
   pane,
   playAudit,
-  openOptions, say } from './pages/screen-steps.ts';
+  openOptions,
+  say,
+} from './pages/screen-steps.ts';
 
 test('a new user opens a folder, connects a key, approves a plan, watches it, and finds it all after a restart', async ({
   fanout,

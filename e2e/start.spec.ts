@@ -4,7 +4,9 @@ import { startFakeModel } from '../test/support/fake-model/anthropic.ts';
 import { expect, test } from './pages/fixture.ts';
 import { button, chat, composer, pane, say } from './pages/screen-steps.ts';
 
-test('with no key, an audit of the user’s own files is rehearsed, and is marked as not a real result', async ({ fanout }) => {
+test('with no key, an audit of the user’s own files is rehearsed, and is marked as not a real result', async ({
+  fanout,
+}) => {
   fanout.write('src/a.ts', 'export {};');
   const page = await fanout.start({ key: false });
   await expect(page.getByRole('link', { name: 'Make one at Anthropic' })).toHaveAttribute('href', /^https:/);

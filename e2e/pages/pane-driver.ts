@@ -36,7 +36,7 @@ export function paneOf(page: Page) {
     status: (text: string) => expect(pane.getByRole('paragraph').first().locator('> b')).toHaveText(text),
     menu: async (item: string) => {
       await pane.getByRole('button', { name: 'More actions' }).click();
-      await page.getByRole('menuitem', { name: item }).click();
+      await page.getByRole('menuitem', { name: item, exact: true }).click();
     },
   };
 }

@@ -61,7 +61,8 @@ export function Answers({
       </fieldset>
       {rules.length > 0 && (
         <p className={styles.scope}>
-          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project, until revoked in Settings.
+          {forNow} and Always allow <code>{revealHidden(rules.join(', '))}</code>. Always lasts in this project, until
+          revoked in Settings.
         </p>
       )}
     </>

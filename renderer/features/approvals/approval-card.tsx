@@ -21,7 +21,9 @@ const toTheSecond = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 /** Two runs of one workflow are told apart by their arguments and by when they started. */
 export function RunLink({ runId }: { runId: string }) {
   const run = useApp((state) => state.runs.get(runId));
-  const hasTwin = useApp(({ runs }) => runs.values().some((other) => other.id !== runId && other.name === run?.name && isLive(other)));
+  const hasTwin = useApp(({ runs }) =>
+    runs.values().some((other) => other.id !== runId && other.name === run?.name && isLive(other)),
+  );
   const args = useQuery('run.script', hasTwin ? { runId } : null).data?.args;
   if (!run) return null;
   return (

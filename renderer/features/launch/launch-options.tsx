@@ -50,7 +50,11 @@ function Economy({ card: { forecast }, choices, choose }: CardProps) {
   const price = forecast.usd ? `${costText(inBatches(forecast))} instead of ${costText(forecast)}` : 'half the price';
   return (
     <Fact name="Economy">
-      <Check label={`Use batches: as little as ${price}`} checked={choices.economy} onChange={(economy) => choose({ economy })} />
+      <Check
+        label={`Use batches: as little as ${price}`}
+        checked={choices.economy}
+        onChange={(economy) => choose({ economy })}
+      />
       <small>Each turn waits up to 24 hours, usually under one. Long agents go live where that costs less.</small>
     </Fact>
   );

@@ -40,7 +40,11 @@ export async function note(call: RunsCall): Promise<string> {
     throw new Problem('bad-input', 'Those agents have finished. Set finished to have them take the note.');
   }
   const reach = notePreviewText(preview);
-  await approve(call, { title: 'Send a note to a run', effect: `To ${agent ?? phase ?? 'all agents'}. ${reach}`, text: request.text });
+  await approve(call, {
+    title: 'Send a note to a run',
+    effect: `To ${agent ?? phase ?? 'all agents'}. ${reach}`,
+    text: request.text,
+  });
   const { status } = runs.row(run.id);
   // A run that was paused or stopped stays so, since going on costs far more than the note that was approved.
   const { resumed } = runs.note({ ...request, resume: finished && status === 'completed' });

@@ -41,7 +41,13 @@ function CommitDialog({ run, changes, onDone, onClose }: CommitProps) {
     <Dialog open onClose={onClose} title="Commit the applied changes">
       <Form onSubmit={() => submit(commit)}>
         <p>Your own edits and staged files stay as they are. Git hooks don’t run.</p>
-        <TextField label="Commit message" value={message} onChange={setMessage} onFocus={({ target }) => target.select()} data-autofocus />
+        <TextField
+          label="Commit message"
+          value={message}
+          onChange={setMessage}
+          onFocus={({ target }) => target.select()}
+          data-autofocus
+        />
         <TextField
           label="New branch"
           help="Leave it empty for the current branch."

@@ -42,26 +42,26 @@ export function ResultTab({ run }: { run: RunRow }) {
   if (error) return <Empty title="The result can’t be read">{error}</Empty>;
   if (!report) return null;
   return (
-      <div className={styles.scroll} role="group" aria-label="Report" tabIndex={0}>
-        <div className={styles.content}>
-          {report.reuse && report.reuse.savedUsd > 0 && <p className={styles.note}>{reuseLines(report)[0]}</p>}
-          {report.status === 'completed' && <SinceLastRun run={run} result={report.result} />}
-          <Groups title="Failures" items={report.failures} />
-          <Groups
-            title="Denied, with the rule that would allow each"
-            items={report.denials.map(({ label, rule }) => ({ label, message: rule }))}
-          />
-          {report.failures.length + report.denials.length > 0 && <h4>Result</h4>}
-          {report.status === 'completed' ? (
-            <Result result={report.result} runId={run.id} />
-          ) : (
-            <Empty>
-              {isLive(run)
-                ? 'The result appears here when the script returns.'
-                : 'The script did not return, so there is no result.'}
-            </Empty>
-          )}
-        </div>
+    <div className={styles.scroll} role="group" aria-label="Report" tabIndex={0}>
+      <div className={styles.content}>
+        {report.reuse && report.reuse.savedUsd > 0 && <p className={styles.note}>{reuseLines(report)[0]}</p>}
+        {report.status === 'completed' && <SinceLastRun run={run} result={report.result} />}
+        <Groups title="Failures" items={report.failures} />
+        <Groups
+          title="Denied, with the rule that would allow each"
+          items={report.denials.map(({ label, rule }) => ({ label, message: rule }))}
+        />
+        {report.failures.length + report.denials.length > 0 && <h4>Result</h4>}
+        {report.status === 'completed' ? (
+          <Result result={report.result} runId={run.id} />
+        ) : (
+          <Empty>
+            {isLive(run)
+              ? 'The result appears here when the script returns.'
+              : 'The script did not return, so there is no result.'}
+          </Empty>
+        )}
       </div>
+    </div>
   );
 }

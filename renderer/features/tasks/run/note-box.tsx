@@ -60,7 +60,11 @@ function Sending({ run, audience, isForFinished, text, onSent, children }: Sendi
   }
   return (
     <>
-      <Check label="Finished ones too, who answer again" checked={finished} onChange={(isOn) => setTicked({ [audience.key]: isOn })} />
+      <Check
+        label="Finished ones too, who answer again"
+        checked={finished}
+        onChange={(isOn) => setTicked({ [audience.key]: isOn })}
+      />
       <Hint>
         {preview.data ? notePreviewText(preview.data) : (preview.error ?? 'Working out the cost…')}
         {!resume && ' The run stays paused.'}

@@ -102,7 +102,8 @@ export function RunNotices({ run }: { run: RunRow }) {
       {run.notPassing && <Notice tone="error">Not passing: {run.notPassing.join('; ')}</Notice>}
       {run.status === 'running' && run.inBatch && (
         <Notice tone="info">
-          {countOf(run.inBatch.agents, 'agent')} in a batch since {formatMoment(run.inBatch.since)}, for up to 24 hours. You can quit and resume later.
+          {countOf(run.inBatch.agents, 'agent')} in a batch since {formatMoment(run.inBatch.since)}, for up to 24 hours.
+          You can quit and resume later.
         </Notice>
       )}
       {run.error && <ErrorNotice run={run} error={run.error} />}
@@ -111,11 +112,7 @@ export function RunNotices({ run }: { run: RunRow }) {
       {canRelaunch(run) && <PendingChangesNotice run={run} />}
       {run.reuse && run.reuse.outOfDate > 0 && <Notice tone="warning">{outOfDateText(run.reuse.outOfDate)}</Notice>}
       {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
-      {run.rehearsal && (
-        <Notice tone="info">
-          Your files, placeholder answers. This is not a real result.
-        </Notice>
-      )}
+      {run.rehearsal && <Notice tone="info">Your files, placeholder answers. This is not a real result.</Notice>}
     </fieldset>
   );
 }

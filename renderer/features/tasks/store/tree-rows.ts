@@ -84,7 +84,13 @@ export function treeRows(
 
 /** Successful phases are folded, but for the last with agents, so that the list is never only headings. */
 export function phasesToFold(phases: PhaseRow[]): Set<string> {
-  const earlier = phases.slice(0, Math.max(0, phases.findLastIndex(({ counts }) => counts.total > 0)));
+  const earlier = phases.slice(
+    0,
+    Math.max(
+      0,
+      phases.findLastIndex(({ counts }) => counts.total > 0),
+    ),
+  );
   const succeeded = ({ counts, steps = 0 }: PhaseRow) =>
     counts.total + steps > 0 && counts.done === counts.total && counts.needApproval === 0;
   return new Set(earlier.filter(succeeded).map(({ title }) => phaseKey(title)));
