@@ -33,7 +33,7 @@ const external = ['electron', ...Object.keys(manifest.dependencies).filter((name
  */
 const startUpChunks = Object.entries({
   problem: /\/shared\/problem\.ts$/,
-  common: /\/(shared\/format|script\/(limits|json|model-name|tool-list|schema\/schema-check))\.ts$/,
+  common: /\/(shared\/(format|json)|script\/(limits|model-name|tool-list|schema\/schema-check))\.ts$/,
   sandbox: /\/script\/sandbox\/sandbox\.ts$/,
   system: /\/system\/(paths|file-errors|shell-quote|deadline|platform\/programs)\.ts$/,
   processes: /\/(process-tree|locks|spawn-program|seatbelt|local-ports|read-picture|tools\/output|mcp\/session)\.ts$/,
@@ -72,7 +72,10 @@ function emitTypes(staging: string): void {
   const tsc = path.join(path.dirname(fileURLToPath(import.meta.resolve('typescript/package.json'))), 'bin', 'tsc');
   const output = ['--declaration', '--emitDeclarationOnly', '--rootDir', root, '--outDir', path.join(staging, 'types')];
   const common = [tsc, '--ignoreConfig', '--noCheck', '--strict', '--module', 'preserve', ...output];
-  for (const input of [['electron/hosts/library/contract.ts'], ['--noResolve', 'electron/index.ts']]) {
+  for (const input of [
+    ['electron/hosts/library/contract.ts', 'shared/problem.ts'],
+    ['--noResolve', 'electron/index.ts'],
+  ]) {
     execFileSync(process.execPath, [...common, ...input], { cwd: root, stdio: 'inherit' });
   }
 }
