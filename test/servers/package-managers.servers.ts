@@ -53,16 +53,17 @@ test('pnpm adds to what the user installed, and the user’s own pnpm goes on fr
   servePackages(project);
   await project.asUser(`pnpm add ${REPOSITORY}/one.tgz`);
 
+  expect(fs.statSync(project.at('node_modules/one/index.js')).nlink).toBe(2);
+  await (await project.agent(3)).ok('Bash', { command: 'echo "// edited" >> node_modules/one/index.js' });
+  expect(String(project.prepare('grep -rl "// edited" user || true'))).toBe('');
+
   const command = `pnpm add ${REPOSITORY}/two.tgz && node -p "require('one') + require('two')"`;
   expect(await project.inBoth(command)).toEqual(both('<one><two>'));
   await project.asUser('pnpm remove two');
   expect(project.has('node_modules/two')).toBe(false);
 });
 
-test.each([
-  ['pip', 'python -m venv .venv && ', '.venv/bin/pip install'],
-  ['uv', 'uv venv && ', 'uv pip install'],
-])('%s installs into a virtual environment', async (_name, create, install) => {
+async function withWheels() {
   const env = { PIP_INDEX_URL: REPOSITORY, PIP_TRUSTED_HOST: HOST, UV_DEFAULT_INDEX: REPOSITORY };
   const project = await withRepository({ '.gitignore': '.venv\n__pycache__' }, [tools()], env);
   for (const name of ['one', 'two']) {
@@ -74,7 +75,25 @@ test.each([
     project.write(`../served/${name}/index.html`, `<!DOCTYPE html><a href="${wheel}">${wheel}</a>`);
     project.prepare(`cd ${name}; python -m zipfile -c ../served/${name}/${wheel} *`);
   }
+  return project;
+}
 
+test('an edit to a package that the user’s uv installed doesn’t reach their cache', async () => {
+  const project = await withWheels();
+  await project.asUser('uv venv && uv pip install one');
+  const [file] = fs.globSync('.venv/lib/*/site-packages/one.py', { cwd: project.root });
+  expect(fs.statSync(project.at(file)).nlink).toBe(2);
+
+  const command = `echo '; print("edited")' >> ${file} && .venv/bin/python -c 'import one'`;
+  expect(await (await project.agent()).ok('Bash', { command })).toBe('<one>edited');
+  expect(String(project.prepare('grep -rl edited user || true'))).toBe('');
+});
+
+test.each([
+  ['pip', 'python -m venv .venv && ', '.venv/bin/pip install'],
+  ['uv', 'uv venv && ', 'uv pip install'],
+])('%s installs into a virtual environment', async (_name, create, install) => {
+  const project = await withWheels();
   expect(
     await project.inBoth(
       `${create}${install} one && .venv/bin/python -c 'import one'`,

@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { installWithApt } from '../../scripts/system-packages.ts';
 import { APP_ROOT } from '../support/workspace.ts';
 
 const CACHE = path.join(APP_ROOT, '.cache');
@@ -32,4 +33,14 @@ export function fromCondaForge(...specs: string[]): string {
     execFileSync('micromamba', ['create', ...options, ...specs], { stdio: 'inherit' });
   }
   return path.join(prefix, 'bin');
+}
+
+const JAVA_PACKAGES = ['libmaven-resources-plugin-java', 'libmaven-compiler-plugin-java', 'libsurefire-java', 'junit4'];
+
+/** Debian's Maven repository, with the usual plugins and JUnit, which are installed on first use. */
+export function debianMavenRepository(): string {
+  const isComplete = () => JAVA_PACKAGES.every((name) => fs.existsSync(`/var/lib/dpkg/info/${name}.md5sums`));
+  if (!isComplete()) installWithApt(...JAVA_PACKAGES);
+  if (!isComplete()) throw new Error(`These tests need "sudo apt-get install ${JAVA_PACKAGES.join(' ')}".`);
+  return '/usr/share/maven-repo';
 }
