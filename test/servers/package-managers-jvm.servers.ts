@@ -42,7 +42,9 @@ test('Maven fetches through the user’s mirror, takes what the user has, builds
     <mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>${REPOSITORY}</url></mirror></mirrors>
     <proxies><proxy><host>127.0.0.1</host><port>9</port></proxy></proxies></settings>`;
   const junit = '<groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope>';
-  const dependencies = [coordinates('old'), coordinates('fresh'), junit].map((each) => `<dependency>${each}</dependency>`);
+  const dependencies = [coordinates('old'), coordinates('fresh'), junit].map(
+    (each) => `<dependency>${each}</dependency>`,
+  );
   const files = {
     'pom.xml': pom(`${coordinates('app')}<dependencies>${dependencies.join('')}</dependencies>
       <properties><maven.compiler.release>17</maven.compiler.release></properties>

@@ -112,6 +112,16 @@ test("a skill's commands and tools need trust, and an argument never adds a comm
   expect(after.report.denials.map(({ rule }) => rule)).toEqual(['Bash(touch x)']);
 });
 
+test('the setup report names each field of a skill that is not honoured, however its file was saved', async () => {
+  const fields = 'model: haiku\ncontext: fork\npaths: **/*.ts\nhooks:\n  PreToolUse:\n    - matcher: Bash';
+  const strict = skill(`description: Reviews\n${fields.replace('**/*.ts', '"**/*.ts"')}`, 'Review.');
+  const loose = `\uFEFF${skill(`description: Use when: reviewing\n${fields}`, 'Review.').replaceAll('\n', '\r\n')}`;
+  const world = await createWorld({ files: { '.claude/skills/a/SKILL.md': strict, '.claude/commands/b.md': loose } });
+  expect((await world.engine.call('setup.report', {})).notHonoured).toEqual(
+    ['a', 'b'].map((name) => expect.stringContaining(`/${name} is loaded without its model, context, hooks, paths.`)),
+  );
+});
+
 test('/name gives the conversation a command, even one that the model may not load', async () => {
   const files = {
     '.claude/commands/fix.md': skill('disable-model-invocation: true', 'Fix issue $ARGUMENTS in !`echo here`'),

@@ -10,7 +10,15 @@ type Reply = [status: number, body?: unknown, headers?: Record<string, string>];
 function createAuthority(origin: string) {
   const redirects = new Map<string, string[]>();
   const codes = new Map<string, URLSearchParams>();
-  const state = { access: new Set<string>(), refresh: new Set<string>(), grants: [] as string[], consents: true };
+  const state = {
+    access: new Set<string>(),
+    refresh: new Set<string>(),
+    grants: [] as string[],
+    consents: true,
+    registers: true,
+    secret: null as string | null,
+    redirects,
+  };
   function authorise(query: URLSearchParams): Reply {
     const redirect = query.get('redirect_uri') ?? '';
     if (!redirects.get(query.get('client_id') ?? '')?.includes(redirect)) return [400];
@@ -23,6 +31,7 @@ function createAuthority(origin: string) {
     const challenge = codes.get(form.get('code') ?? '')?.get('code_challenge');
     codes.delete(form.get('code') ?? '');
     const isProved = challenge === hash('sha256', form.get('code_verifier') ?? '', 'base64url');
+    if (form.get('client_secret') !== state.secret) return [401, { error: 'invalid_client' }];
     if (form.get('resource') !== `${origin}/mcp`) return [400, { error: 'invalid_target' }];
     if (!isProved && !state.refresh.delete(form.get('refresh_token') ?? '')) return [400, { error: 'invalid_grant' }];
     const tokens = { token_type: 'Bearer', access_token: randomUUID(), refresh_token: randomUUID() };
@@ -44,7 +53,8 @@ function createAuthority(origin: string) {
     const endpoints = {
       authorization_endpoint: `${origin}/authorise`,
       token_endpoint: `${origin}/token`,
-      registration_endpoint: `${origin}/register`,
+      ...(state.registers && { registration_endpoint: `${origin}/register` }),
+      token_endpoint_auth_methods_supported: ['none', 'client_secret_post'],
     };
     return [
       200,

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { z } from 'zod';
+import { faultsText, PLAIN_WORDS } from '../../../../shared/checked.ts';
 import { messageOf } from '../../../../shared/problem.ts';
 import { isRecord } from '../../../../shared/json.ts';
 import type { Sources } from './contributions.ts';
@@ -7,10 +8,16 @@ import { foldersUpToRepository, readJsonObject } from '../files.ts';
 import { type ConfigContext, type Findings, valueAt } from './layers.ts';
 import { mcpObjection, readMcpPolicy } from './mcp-policy.ts';
 import type { Env } from '../places.ts';
-import type { McpServerConfig, Settings } from './settings-shape.ts';
+import type { McpServerConfig, OAuthSettings, Settings } from './settings-shape.ts';
 import { ACCOUNT_VARIABLE } from './variables.ts';
 
 const Texts = z.record(z.string(), z.coerce.string()).default({});
+const OAuth = z.object({
+  clientId: z.union([z.string().trim().min(1), z.int().transform(String)]).optional(),
+  clientSecret: z.string().optional(),
+  callbackPort: z.coerce.number().int().min(1).max(65_535).optional(),
+  scopes: z.union([z.string(), z.array(z.string()).transform((list) => list.join(' '))]).optional(),
+});
 const Server = z.union([
   z.object({
     type: z.literal('stdio').optional(),
@@ -18,7 +25,12 @@ const Server = z.union([
     args: z.array(z.coerce.string()).default([]),
     env: Texts,
   }),
-  z.object({ type: z.enum(['http', 'streamable-http']).optional(), url: z.string(), headers: Texts }),
+  z.object({
+    type: z.enum(['http', 'streamable-http']).optional(),
+    url: z.string(),
+    headers: Texts,
+    oauth: z.unknown().optional(),
+  }),
 ]);
 
 export const mcpFile = (root: string) => path.join(root, '.mcp.json');
@@ -109,12 +121,28 @@ export function admitServers(
       const objection = mcpObjection(mcpPolicy, name, config);
       if (objection) throw new Error(objection);
       if (config.type === 'stdio') Object.assign(config.env, ofPlugin);
+      const ignored = ignoredFields(entry).join(', ');
+      if (ignored) findings.unsupported.push(`${source}: the MCP server ${name} is used without its ${ignored}.`);
       return { name, config, source };
     } catch (error) {
       findings.unsupported.push(`${source}: the MCP server ${name} is not started, because ${messageOf(error)}.`);
       return [];
     }
   });
+}
+
+/** Fields that Claude Code acts on and Fanout doesn't. */
+function ignoredFields(entry: unknown): string[] {
+  const oauth = valueAt(entry, ['oauth']);
+  const ofSignIn = Object.keys(isRecord(oauth) ? oauth : {}).filter((key) => !(key in OAuth.shape));
+  return [...(valueAt(entry, ['headersHelper']) ? ['headersHelper'] : []), ...ofSignIn.map((key) => `oauth.${key}`)];
+}
+
+function oauthOf(written: unknown, expand: (text: string) => string): OAuthSettings {
+  const { data, error } = OAuth.safeParse(written, PLAIN_WORDS);
+  if (!data) throw new Error(faultsText(error, ['oauth']).replace(/\.$/, ''));
+  const { clientId, clientSecret } = data;
+  return { ...data, clientId: clientId && expand(clientId), clientSecret: clientSecret && expand(clientSecret) };
 }
 
 function expanded(server: z.infer<typeof Server>, env: Env): McpServerConfig {
@@ -127,6 +155,9 @@ function expanded(server: z.infer<typeof Server>, env: Env): McpServerConfig {
     });
   const expandAll = (texts: Record<string, string>) =>
     Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, expand(text)]));
-  if ('url' in server) return { type: 'http', url: expand(server.url), headers: expandAll(server.headers) };
+  if ('url' in server) {
+    const signIn = server.oauth ? { oauth: oauthOf(server.oauth, expand) } : {};
+    return { type: 'http', url: expand(server.url), headers: expandAll(server.headers), ...signIn };
+  }
   return { type: 'stdio', command: expand(server.command), args: server.args.map(expand), env: expandAll(server.env) };
 }

@@ -43,7 +43,16 @@ export interface CommandHook {
 
 export type McpServerConfig =
   | { type: 'stdio'; command: string; args: string[]; env: Record<string, string> }
-  | { type: 'http'; url: string; headers: Record<string, string> };
+  | { type: 'http'; url: string; headers: Record<string, string>; oauth?: OAuthSettings };
+
+/** For a server whose authority registers no clients by itself, or takes only one address for the browser's answer. */
+export interface OAuthSettings {
+  clientId?: string;
+  clientSecret?: string;
+  callbackPort?: number;
+  /** Separated by spaces. They replace those that the server asks for. */
+  scopes?: string;
+}
 
 /** USD per million tokens. */
 export interface PriceOverride {

@@ -71,9 +71,11 @@ export class McpManager {
     if (!signIn || server.config.type !== 'http') {
       throw new Problem('bad-input', `${name} has no sign-in: it is a local program, or has an Authorization header.`);
     }
+    // The earlier one may hold the only port that the server will answer to.
+    this.#signingIn.get(name)?.cancel.abort();
     const cancel = new AbortController();
     const signal = AbortSignal.any([cancel.signal, this.#servers.closing]);
-    const { address, finished } = await signIn.begin(name, server.config.headers, signal);
+    const { address, finished } = await signIn.begin(name, server.config, signal);
     const outcome = finished.then(() => this.#startAfresh(server));
     // Nobody may be left to hear of a failure, if the window has closed.
     outcome.catch(() => undefined);

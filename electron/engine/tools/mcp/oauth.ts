@@ -10,6 +10,8 @@ import type {
   StoredOAuthTokens,
 } from '@modelcontextprotocol/client';
 import { Problem } from '../../../../shared/problem.ts';
+import type { OAuthSettings } from '../../config/settings/settings-shape.ts';
+import { hasCode } from '../../system/file-errors.ts';
 import { untilAborted } from '../../system/deadline.ts';
 
 const REQUEST_DEADLINE_MS = 30_000;
@@ -45,8 +47,15 @@ export const oauthJobs = {
   },
 };
 
+interface SignIn {
+  id: string;
+  url: string;
+  headers: Record<string, string>;
+  oauth?: OAuthSettings;
+}
+
 /** Returns the address for the user's browser. */
-async function beginSignIn({ id, url, headers }: { id: string; url: string; headers: Record<string, string> }) {
+async function beginSignIn({ id, url, headers, oauth = {} }: SignIn) {
   const { auth, extractWWWAuthenticateParams } = await import('@modelcontextprotocol/client');
   // The refusal of a request says where to sign in, and for which scopes.
   const refusal = await timedFetch(url, {
@@ -57,15 +66,18 @@ async function beginSignIn({ id, url, headers }: { id: string; url: string; head
   });
   await refusal.body?.cancel();
   const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal);
-  const options = { serverUrl: url, resourceMetadataUrl, scope, fetchFn: timedFetch };
-  const { redirectUrl, state, answer, close } = await listenForBrowser();
+  const options = { serverUrl: url, resourceMetadataUrl, scope: oauth.scopes || scope, fetchFn: timedFetch };
+  const { redirectUrl, state, answer, close } = await listenForBrowser(oauth);
   const credentials: OAuthCredentials = { redirectUrl };
+  if (oauth.clientId) credentials.client = { client_id: oauth.clientId, client_secret: oauth.clientSecret };
   let address = '';
   const redirectToAuthorization = (page: URL) => void (address = webAddress(page));
   const provider = { ...providerFor(credentials), state: () => state, redirectToAuthorization };
   await auth(provider, options).catch((error: unknown) => {
     close();
-    throw error;
+    const authority = credentials.discovery?.authorizationServerMetadata;
+    if (credentials.client || !authority || authority.registration_endpoint) throw error;
+    throw new Problem('mcp-failed', "it registers no clients by itself. Give the server's entry an oauth.clientId");
   });
   finishers.set(id, async (signal) => {
     const params = await untilAborted(answer, signal).finally(close);
@@ -84,7 +96,7 @@ function webAddress({ protocol, hostname, href }: URL): string {
 }
 
 /** Only a request with this sign-in's `state` counts, so no other page can answer in the user's place. */
-async function listenForBrowser() {
+async function listenForBrowser({ clientId, callbackPort }: OAuthSettings) {
   const state = randomUUID();
   const { promise: answer, resolve } = Promise.withResolvers<URLSearchParams>();
   const server = http.createServer(({ url = '' }, response) => {
@@ -94,8 +106,13 @@ async function listenForBrowser() {
     response.end(isOurs ? 'You can close this page and go back to Fanout.' : 'Fanout did not ask for this sign-in.');
     if (isOurs) resolve(params);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const redirectUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`;
+  await once(server.listen(callbackPort ?? 0, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    if (!hasCode(error, 'EADDRINUSE')) throw error;
+    throw new Problem('mcp-failed', `another program is using its callback port, ${callbackPort}`);
+  });
+  // A client that was registered for Claude Code has this name in its address, which must match exactly.
+  const host = clientId || callbackPort ? 'localhost' : '127.0.0.1';
+  const redirectUrl = `http://${host}:${(server.address() as AddressInfo).port}/callback`;
   return { redirectUrl, state, answer, close: () => void server.close() };
 }
 

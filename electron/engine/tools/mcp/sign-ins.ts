@@ -4,6 +4,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../../../shared/problem.ts';
 import { readJsonObject, writeJson } from '../../config/files.ts';
+import type { McpServerConfig } from '../../config/settings/settings-shape.ts';
 import { inThread } from '../thread.ts';
 import type { ToolPorts } from '../tool.ts';
 import type { OAuthCredentials } from './oauth.ts';
@@ -71,14 +72,14 @@ export function signInFor(url: string, { places, models: { keyring } }: Pick<Too
       });
     },
     /** `finished` settles once the user has answered in the browser and the tokens are saved. */
-    async begin(name: string, headers: Record<string, string>, cancel: AbortSignal) {
+    async begin(name: string, { headers, oauth }: Extract<McpServerConfig, { type: 'http' }>, cancel: AbortSignal) {
       const id = randomUUID();
       const late = AbortSignal.timeout(SIGN_IN_DEADLINE_MS);
       const fail = (error: unknown): never => {
         const why = cancel.aborted ? 'it was cancelled' : late.aborted ? 'it took too long' : messageOf(error);
         throw new Problem('mcp-failed', `The sign-in to ${name} did not finish: ${why.replace(/\.$/, '')}.`);
       };
-      const address = await inThread('beginSignIn', { id, url, headers }).catch(fail);
+      const address = await inThread('beginSignIn', { id, url, headers, oauth }).catch(fail);
       // A job whose signal has already aborted is never sent, and this one must be, to close its port.
       const stop = new AbortController();
       const finished = inThread('finishSignIn', id, { signal: stop.signal }).then(save, fail);

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { testTools } from '../../../../test/support/layers/tools.ts';
@@ -89,6 +91,37 @@ test('a sign-in that is refused, answered for another or cancelled keeps nothing
   await world.engine.call('mcp.signOut', { name: 'web' });
   await expect(world.engine.call('mcp.awaitSignIn', { name: 'web' })).rejects.toThrow('cancelled');
   expect(await world.engine.call('mcp.list', {})).toMatchObject([{ signedIn: false }]);
+});
+
+test('a registered client signs in at its own port, twice over, and is refreshed with its secret', async () => {
+  const { server, world, signIn } = await withWorld();
+  const blocker = net.createServer();
+  await once(blocker.listen(0, '127.0.0.1'), 'listening');
+  const { port } = blocker.address() as net.AddressInfo;
+  Object.assign(server.authority, { registers: false, secret: 'dummy-secret' });
+  server.authority.redirects.set('ours', [`http://localhost:${port}/callback`]);
+  await expect(signIn()).rejects.toThrow('oauth.clientId');
+
+  const configure = async (oauth: object) => {
+    const mcpServers = { web: { type: 'http', url: server.url, oauth } };
+    world.write(`${world.home}/settings.json`, JSON.stringify({ mcpServers, permissions: { allow: ['mcp__web'] } }));
+    await world.restart();
+    return (await world.engine.call('setup.report', {})).notHonoured;
+  };
+  expect(await configure({ callbackPort: 'soon' })).toEqual([expect.stringMatching(/not started.*callbackPort/)]);
+  const oauth = { clientId: 'ours', clientSecret: '${UNSET:-dummy-secret}', callbackPort: port, scopes: 'read write' };
+  expect(await configure({ ...oauth, authServerMetadataUrl: server.url })).toEqual([
+    expect.stringContaining('without its oauth.authServerMetadataUrl'),
+  ]);
+  await expect(signIn()).rejects.toThrow(`using its callback port, ${port}`);
+  await once(blocker.close(), 'close');
+
+  const abandoned = new URL(await world.engine.call('mcp.signIn', { name: 'web' }));
+  expect(abandoned.searchParams.get('scope')).toBe('read write');
+  expect(await signIn()).toEqual({ status: 'working', tools: 1 });
+  server.authority.access.clear();
+  await world.run(LOOKS);
+  expect(server.authority.grants).toEqual(['authorization_code', 'refresh_token']);
 });
 
 test("a run's log names each failed server once, with its cause and without its secret", async () => {
