@@ -6,6 +6,7 @@ import { isRecord } from '../../../shared/json.ts';
 import { hasCode } from '../system/file-errors.ts';
 import { isFolder } from '../system/paths.ts';
 import { replaceFile } from '../system/platform/replace-file.ts';
+import { onceALook } from './fresh.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
@@ -85,6 +86,10 @@ export function entriesOf(folder: string): string[] {
 
 /** From the working folder up to its repository's root. Outside a repository, the working folder alone. */
 export function foldersUpToRepository(root: string): string[] {
+  return [...onceALook(`repository of ${root}`, () => searchForRepository(root))];
+}
+
+function searchForRepository(root: string): string[] {
   const folders: string[] = [];
   for (let folder = root; folders.at(-1) !== folder; folder = path.dirname(folder)) {
     folders.push(folder);

@@ -14,18 +14,25 @@ export function recheckFiles(): void {
   generation += 1;
 }
 
-/** Identifies the check of the disk that is under way, so that nested reads share it. */
-let look: object | undefined;
+/** Identifies the check of the disk that is under way, so that nested reads share it, and holds its answers. */
+let look: Map<string, unknown> | undefined;
 
 /** Values are built from one another. Within `read`, each is checked against the disk at most once. */
 export function inOneLook<T>(read: () => T): T {
   if (look) return read();
-  look = {};
+  look = new Map();
   try {
     return read();
   } finally {
     look = undefined;
   }
+}
+
+/** Asks the disk a question that many values share. Within a look, it is asked once for each `key`. */
+export function onceALook<T>(key: string, ask: () => T): T {
+  const answer = (look?.get(key) as T | undefined) ?? ask();
+  look?.set(key, answer);
+  return answer;
 }
 
 export interface Fresh<T> {

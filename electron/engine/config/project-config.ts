@@ -75,7 +75,7 @@ export function openProjectConfig(context: ConfigContext): ProjectConfig {
   const reload = () => [resolved, library].forEach((kept) => kept.forget());
   const report = () =>
     inOneLook(() => setupReport(context, { settings: settings(), files, workflows: library.rows() }));
-  const stamp = () => settingsStamp(context) + library.stamp() + JSON.stringify(report());
+  const stamp = () => inOneLook(() => settingsStamp(context) + library.stamp() + JSON.stringify(report()));
 
   return {
     settings,
