@@ -53,6 +53,8 @@ export interface ScriptTick {
   cancelled: number[];
   notes: ScriptNote[];
   ending?: ScriptEnding;
+  /** How many of the deliveries that were sent ahead it has had too. Only the last one led to anything. */
+  takenAhead?: number;
 }
 
 /** The answer to a request: a value as JSON text, an error to throw, or neither for `undefined`. */
@@ -83,8 +85,11 @@ export interface SandboxOptions {
  */
 export interface Sandbox {
   start(): Promise<ScriptTick>;
-  /** One at a time: await each tick before the next delivery. */
-  deliver(delivery: Delivery): Promise<ScriptTick>;
+  /**
+   * One at a time: await each tick before the next delivery. While a delivery leads to nothing, as most of a large
+   * fan-out's do, the script is given the next of `ahead` at once, which spares a message to its thread and back.
+   */
+  deliver(delivery: Delivery, ahead?: Delivery[]): Promise<ScriptTick>;
   /** The processor time that this sandbox alone has used, or 0 once it has ended. */
   cpuMs(): Promise<number>;
   close(): Promise<void>;

@@ -35,13 +35,12 @@ function encode(preamble: Preamble) {
 
 /** Schemas are compared by identity, which is quick. Missing that two are equal costs only time. */
 function isSame(a: Preamble, b: Preamble): boolean {
-  const partsOf = ({ system, tools }: Preamble) => [
-    system.length,
-    ...system,
-    ...tools.flatMap((tool) => Object.values(tool)),
-  ];
-  const [ofA, ofB] = [partsOf(a), partsOf(b)];
-  return ofA.length === ofB.length && ofA.every((part, index) => part === ofB[index]);
+  if (a.system.length !== b.system.length || a.tools.length !== b.tools.length) return false;
+  const hasTool = ({ name, description, inputSchema }: Preamble['tools'][number], index: number) => {
+    const other = b.tools[index];
+    return other?.name === name && other.description === description && other.inputSchema === inputSchema;
+  };
+  return a.system.every((text, index) => text === b.system[index]) && a.tools.every(hasTool);
 }
 
 /** Transcripts are only added to. An owner is a run or a conversation. */

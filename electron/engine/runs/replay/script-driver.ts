@@ -25,6 +25,15 @@ interface NextDelivery {
   causedBy: number;
 }
 
+/** A call that has ended. A replayed one has its outcome once that has been read from the store. */
+interface Ended {
+  call: Call;
+  outcome?: CallResult;
+}
+
+const MAX_AHEAD = 256;
+const MAX_AHEAD_CHARS = 256 * 1024;
+
 /** Drives a script, giving it the endings of its calls one at a time, in the order in which they happened. */
 export class ScriptDriver {
   readonly #sandbox: Sandbox;
@@ -35,8 +44,8 @@ export class ScriptDriver {
   readonly #callCounts = new Map<CallKind, number>();
   readonly #refusals: NextDelivery[] = [];
   /** Replayed calls that wait to be delivered, with the next one last. */
-  readonly #saved: Call[] = [];
-  readonly #live: { call: Call; outcome: CallResult }[] = [];
+  readonly #saved: Ended[] = [];
+  readonly #live: Ended[] = [];
   /** The ids of agents that ended in an error. Each is a failure already, so it isn't noted again if the script swallows it. */
   readonly #failed = new Set<number | undefined>();
   #wake: (() => void) | undefined;
@@ -70,7 +79,7 @@ export class ScriptDriver {
       for (const [{ limit }, count] of this.#callCounts)
         if (limit && count > limit.calls) return { status: 'failed', error: { message: limit.message } };
       const next = await this.#next();
-      if (next) [tick, causedBy] = [await this.#sandbox.deliver(next.delivery), next.causedBy];
+      if (next) [tick, causedBy] = await this.#give(next, tick.takenAhead);
     }
     return undefined;
   }
@@ -119,10 +128,10 @@ export class ScriptDriver {
       const record = claim(key, request.kind);
       const call = { request, record, replayed: record.ended !== null };
       this.#awaited.set(request.id, call);
-      if (call.replayed) this.#saved.push(call);
+      if (call.replayed) this.#saved.push({ call });
       return call;
     });
-    if (calls.some((call) => call.replayed)) this.#saved.sort((a, b) => (b.record.ended ?? 0) - (a.record.ended ?? 0));
+    if (calls.some((call) => call.replayed)) this.#saved.sort((a, b) => (b.call.record.ended ?? 0) - (a.call.record.ended ?? 0));
     const cancelled = tick.cancelled.flatMap((id) => this.#awaited.get(id) ?? []);
     for (const id of tick.cancelled) this.#awaited.delete(id);
     const notes = tick.notes.filter((note) => note.kind !== 'swallowed' || !this.#failed.has(note.requestId));
@@ -138,23 +147,55 @@ export class ScriptDriver {
       if (refusal) return refusal;
       this.#replaying = this.#saved.length > 0;
       if (!this.#replaying) this.#host.onCaughtUp?.();
-      const saved = this.#saved.pop();
-      const ended = saved ? { call: saved, outcome: this.#host.savedOutcome(saved) } : this.#live.shift();
-      if (!ended) {
-        await new Promise<void>((wake) => {
-          this.#wake = wake;
-          this.#host.onIdle();
-        });
-        continue;
-      }
-      const { request, record } = ended.call;
-      // A call that was cancelled after it had ended is never delivered.
-      if (!this.#awaited.delete(request.id)) continue;
-      if (ended.outcome.error !== undefined && request.kind === 'agent') this.#failed.add(request.id);
-      const { isCause } = CALL_KINDS[request.kind];
-      if (isCause) this.#journal.delivered(record);
-      return { delivery: { id: request.id, ...ended.outcome }, causedBy: isCause ? record.id : record.causedBy };
+      const ended = this.#saved.pop() ?? this.#live.shift();
+      if (ended && this.#isAwaited(ended)) return this.#noteDelivered(ended);
+      if (ended) continue;
+      await new Promise<void>((wake) => {
+        this.#wake = wake;
+        this.#host.onIdle();
+      });
     }
     return undefined;
+  }
+
+  /** Sends along the endings that wait behind `next`: about twice as many as the script took last time, so few are wasted. */
+  async #give(next: NextDelivery, takenBefore = 0): Promise<[ScriptTick, number]> {
+    const count = Math.min(MAX_AHEAD, 2 * takenBefore + 1);
+    // Live endings never go with saved ones, because the host must hear in between that the replay has caught up.
+    const isReplay = this.#saved.length > 0 || this.#replaying;
+    const waiting = isReplay ? this.#saved.slice(-count).reverse() : this.#live.slice(0, count);
+    let chars = 0;
+    const isLeft = (ended: Ended) =>
+      !this.#isAwaited(ended) || (chars += this.#deliveryOf(ended).json?.length ?? 0) > MAX_AHEAD_CHARS;
+    // A refusal goes before any of them.
+    const stopAt = this.#refusals.length > 0 ? 0 : waiting.findIndex(isLeft);
+    const ahead = stopAt < 0 ? waiting : waiting.slice(0, stopAt);
+    const tick = await this.#sandbox.deliver(next.delivery, ahead.map((ended) => this.#deliveryOf(ended)));
+    let { causedBy } = next;
+    for (const ended of ahead.slice(0, tick.takenAhead ?? 0)) {
+      if (isReplay) this.#saved.pop();
+      else this.#live.shift();
+      ({ causedBy } = this.#noteDelivered(ended));
+    }
+    return [tick, causedBy];
+  }
+
+  /** A call that was cancelled after it had ended is never delivered. */
+  #isAwaited({ call }: Ended): boolean {
+    return this.#awaited.has(call.request.id);
+  }
+
+  #deliveryOf(ended: Ended): Delivery {
+    return { id: ended.call.request.id, ...(ended.outcome ??= this.#host.savedOutcome(ended.call)) };
+  }
+
+  #noteDelivered(ended: Ended): NextDelivery {
+    const { request, record } = ended.call;
+    const delivery = this.#deliveryOf(ended);
+    this.#awaited.delete(request.id);
+    if (delivery.error !== undefined && request.kind === 'agent') this.#failed.add(request.id);
+    const { isCause } = CALL_KINDS[request.kind];
+    if (isCause) this.#journal.delivered(record);
+    return { delivery, causedBy: isCause ? record.id : record.causedBy };
   }
 }

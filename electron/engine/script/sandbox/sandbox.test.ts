@@ -21,6 +21,24 @@ test('calls made without waiting arrive in one tick, those of a child workflow i
   await sandbox.close();
 });
 
+test('deliveries sent ahead are taken only until one leads to something, a child workflow too', async () => {
+  const sandbox = open(`return await Promise.all([agent('1'), agent('2'),
+    agent('3').then(() => workflow('empty')).then(() => agent('more')), agent('4')])`);
+  const [first, second, third, fourth] = (await sandbox.start()).requests.map(({ id }) => ({ id, json: `${id}` }));
+
+  const tick = await sandbox.deliver(first, [second, third, fourth]);
+  // A slow machine may stop sooner, which is allowed. Taking the fourth is not.
+  const rest = [second, third].slice(tick.takenAhead ?? 0);
+  let last = tick;
+  for (const delivery of rest) last = await sandbox.deliver(delivery);
+  expect(tick.takenAhead ?? 0).toBeLessThan(3);
+  expect(last.requests).toMatchObject([{ prompt: 'more' }]);
+
+  await sandbox.deliver(fourth);
+  const { ending } = await sandbox.deliver({ id: last.requests[0].id, json: '5' });
+  expect(ending).toMatchObject({ status: 'returned', json: '[1,2,5,4]' });
+});
+
 test('a spinning script can be stopped, and holds up no other', async () => {
   const sandbox = open('for (;;);');
   const tick = sandbox.start();

@@ -65,8 +65,8 @@ class WorkerSandbox implements Sandbox {
     return this.#tick({ kind: 'start', launch: { body: script.body, argsJson, budgetTokens, maxAgents } });
   }
 
-  deliver(delivery: Delivery): Promise<ScriptTick> {
-    return this.#tick({ kind: 'deliver', delivery });
+  deliver(delivery: Delivery, ahead?: Delivery[]): Promise<ScriptTick> {
+    return this.#tick({ kind: 'deliver', delivery, ahead });
   }
 
   cpuMs(): Promise<number> {

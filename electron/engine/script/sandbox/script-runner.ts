@@ -6,6 +6,9 @@ import { OUT_OF_MEMORY, TOO_DEEP } from '../limits.ts';
 import { ScriptHost } from './script-host.ts';
 import type { FromWorker, ToWorker } from './worker-messages.ts';
 
+/** The limit on computing is for each delivery, so deliveries share a message only while they are quick. */
+const MAX_SHARED_MS = 50;
+
 /** Runs one script, a message at a time. This is all that a sandbox's worker does. */
 export async function createScriptRunner(): Promise<(message: ToWorker) => FromWorker> {
   let host: ScriptHost;
@@ -14,7 +17,7 @@ export async function createScriptRunner(): Promise<(message: ToWorker) => FromW
     hasFailed: () => host?.ending?.status === 'failed',
   });
 
-  return (message) => {
+  function answerTo(message: ToWorker): FromWorker {
     try {
       if (message.kind === 'start') host = new ScriptHost(message.launch);
       advance(interpreter, host, message);
@@ -25,7 +28,30 @@ export async function createScriptRunner(): Promise<(message: ToWorker) => FromW
     if (interpreter.isOutOfMemory()) host.ending = { status: 'failed', error: { message: OUT_OF_MEMORY } };
     const load = host.ending ? undefined : host.loads.shift();
     return load ? { kind: 'load', load } : { kind: 'tick', tick: host.takeTick() };
+  }
+
+  // It outlives a message, because a tick that loads a workflow takes several.
+  let takenAhead = 0;
+  return (message) => {
+    const until = performance.now() + MAX_SHARED_MS;
+    let answer = answerTo(message);
+    if (message.kind === 'deliver') {
+      takenAhead = 0;
+      for (const delivery of message.ahead ?? []) {
+        if (!ledToNothing(answer) || performance.now() > until) break;
+        answer = answerTo({ kind: 'deliver', delivery });
+        takenAhead++;
+      }
+    }
+    if (answer.kind === 'tick' && takenAhead > 0) answer.tick.takenAhead = takenAhead;
+    return answer;
   };
+}
+
+function ledToNothing(answer: FromWorker): boolean {
+  if (answer.kind === 'load') return false;
+  const { requests, cancelled, notes, ending } = answer.tick;
+  return !ending && requests.length + cancelled.length + notes.length === 0;
 }
 
 /** One name for each distinct child, however often it runs. */

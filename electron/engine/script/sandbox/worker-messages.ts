@@ -16,7 +16,7 @@ export type Loaded = { id: number; body: string } | { id: number; error: string 
 
 export type ToWorker =
   | { kind: 'start'; launch: ScriptLaunch }
-  | { kind: 'deliver'; delivery: Delivery }
+  | { kind: 'deliver'; delivery: Delivery; ahead?: Delivery[] }
   | { kind: 'loaded'; loaded: Loaded };
 
 /** A tick that calls `workflow()` asks for each script in turn, and ends only when none is missing. */
