@@ -60,7 +60,7 @@ async function takeTurn(loop: Loop<unknown>): Promise<void> {
       throw rejected(refusalCategory ? `${REFUSED} The provider's reason: ${refusalCategory}.` : REFUSED);
     if (stop === 'discard') continue;
     crashPoint('turn.uncommitted');
-    transcript.append({ kind: 'reply', content, stop, tokens: totalTokens(usage) });
+    await transcript.appendWithOthers({ kind: 'reply', content, stop, tokens: totalTokens(usage) });
     crashPoint('turn.committed');
     loop.onReply?.(content);
     if (stop === 'pause' || stop === 'length') refuseEndlessReply(transcript);

@@ -41,7 +41,7 @@ export async function runCalls(transcript: Transcript, tools: LoopTools): Promis
       throw error;
     });
     const { content, isError, deniedRule, media } = result;
-    transcript.append({
+    await transcript.appendWithOthers({
       kind: 'result',
       call: call.index,
       content: content.toWellFormed(),

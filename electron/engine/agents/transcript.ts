@@ -78,6 +78,12 @@ export class Transcript {
     this.#apply(entry);
   }
 
+  /** The same, in one commit with what other agents add at this moment. */
+  async appendWithOthers(entry: Entry): Promise<void> {
+    await this.#store.appendWithOthers(this.#id, entry);
+    this.#apply(entry);
+  }
+
   note(text: string): void {
     this.append({ kind: 'shown', entry: { kind: 'note', text } });
   }

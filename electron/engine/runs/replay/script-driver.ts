@@ -131,7 +131,8 @@ export class ScriptDriver {
       if (call.replayed) this.#saved.push({ call });
       return call;
     });
-    if (calls.some((call) => call.replayed)) this.#saved.sort((a, b) => (b.call.record.ended ?? 0) - (a.call.record.ended ?? 0));
+    if (calls.some((call) => call.replayed))
+      this.#saved.sort((a, b) => (b.call.record.ended ?? 0) - (a.call.record.ended ?? 0));
     const cancelled = tick.cancelled.flatMap((id) => this.#awaited.get(id) ?? []);
     for (const id of tick.cancelled) this.#awaited.delete(id);
     const notes = tick.notes.filter((note) => note.kind !== 'swallowed' || !this.#failed.has(note.requestId));
@@ -170,7 +171,10 @@ export class ScriptDriver {
     // A refusal goes before any of them.
     const stopAt = this.#refusals.length > 0 ? 0 : waiting.findIndex(isLeft);
     const ahead = stopAt < 0 ? waiting : waiting.slice(0, stopAt);
-    const tick = await this.#sandbox.deliver(next.delivery, ahead.map((ended) => this.#deliveryOf(ended)));
+    const tick = await this.#sandbox.deliver(
+      next.delivery,
+      ahead.map((ended) => this.#deliveryOf(ended)),
+    );
     let { causedBy } = next;
     for (const ended of ahead.slice(0, tick.takenAhead ?? 0)) {
       if (isReplay) this.#saved.pop();

@@ -6,6 +6,7 @@ import { createSharedPrefixes } from '../../models/cache/shared-prefixes.ts';
 import { budgetRefusal } from '../../script/limits.ts';
 import type { AgentRecord } from '../../store/call-record.ts';
 import type { CallResult } from '../../store/calls.ts';
+import { oncePerTick } from '../../system/once-per-tick.ts';
 import { buildJob, buildScope, type JobParts } from '../calls/agent-job.ts';
 import { begunWith, isSkipped, startingFields } from '../progress/agent-start.ts';
 import type { AgentSetup } from './model-resolver.ts';
@@ -45,10 +46,13 @@ export class AgentPool implements Executor<AgentRequest> {
   readonly #unfinished = new Map<number, Agent>();
   readonly #sharedPrefixes = createSharedPrefixes();
   readonly #lent = new LentSlots();
+  /** A note that comes between two reads is like any that comes a moment too late: the launch passes it on. */
+  readonly #notes;
   #skipped: Agent[] = [];
 
   constructor(context: ExecutorContext) {
     this.#context = context;
+    this.#notes = oncePerTick(() => context.ports.notes.after(context.run.id));
   }
 
   /** Siblings share a cached prefix, which can only be found once all their prompts are known. */
@@ -225,8 +229,7 @@ export class AgentPool implements Executor<AgentRequest> {
   }
 
   #notesAfter({ record }: Agent, id: number): Note[] {
-    const { ports, run } = this.#context;
-    return ports.notes.after(run.id, id).filter((note) => isFor(note, record));
+    return this.#notes().filter((note) => note.id > id && isFor(note, record));
   }
 
   #hooks(agent: Agent): Omit<AgentHooks, 'scope' | 'signal' | 'pauseSignal'> {

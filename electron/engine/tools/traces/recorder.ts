@@ -80,7 +80,7 @@ export function createRecorder(ports: ToolPorts, hasher: FileHasher) {
         const { result, entry } = await observe(call, context, run);
         const target = call.input.file_path ?? call.input.path;
         if (result.isError || entry.kind !== 'saw' || !isSavedOutput(ports.places, ports.root, target))
-          store.add(runId, agentId, entry);
+          await store.addWithOthers(runId, agentId, entry);
         return result;
       }
       // A call that is cut off may have written anything, so it counts as a write until it is known not to be one.

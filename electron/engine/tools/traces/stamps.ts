@@ -18,7 +18,7 @@ export async function* statInSlices(files: string[]): AsyncGenerator<[string, fs
 }
 
 /** Stamps of searched folders, by folder and pattern. Thousands of searches often share one. */
-export type FolderStamps = Map<string, Promise<string | undefined>>;
+export type FolderStamps = Map<string, Promise<string | undefined> | undefined>;
 
 /**
  * A stamp of every file that a call looks at. An equal stamp later proves that none was written in between, which
@@ -37,6 +37,8 @@ export async function stampFor(
   if (tool !== 'Grep' || !stat?.isDirectory()) return undefined;
   const args = typeof input.glob === 'string' ? globArguments(input.glob) : [];
   const key = JSON.stringify([target, args, context.scope.denyRules]);
+  // A stamp costs as much as a search, so it is worth taking only for a folder that is searched more than once.
+  if (!folders.has(key)) return void folders.set(key, undefined);
   // If the listing fails, so will the search, which then says why.
   const stamp = folders.get(key) ?? stampFolder(target, args, context).catch(() => undefined);
   folders.set(key, stamp);
