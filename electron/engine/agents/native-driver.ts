@@ -181,7 +181,7 @@ function notesSoFar({ transcript }: NativeAgent) {
 function tellNews({ hooks, transcript }: NativeAgent): void {
   if (transcript.openReply?.stop === 'pause') return;
   const news = hooks.takeNews?.();
-  // An agent that was restarted has seen nothing yet, so the news is not for it.
+  // An agent that was restarted has read nothing yet, so it isn't told which files have changed.
   if (news !== undefined && transcript.turns > 0) transcript.append({ kind: 'user', content: [textBlock(news)] });
 }
 

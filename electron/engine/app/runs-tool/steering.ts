@@ -24,7 +24,7 @@ export async function halt(call: RunsCall): Promise<string> {
   }
   await runs.stop(run.id);
   const stopped = runs.row(run.id);
-  // This result is the news, so no second reply is paid for.
+  // This tool result already tells the model how the run ended, so its ending must not start another paid reply.
   if (isCallersOwn(call) && stopped.status === 'stopped') runs.markTold(run.id);
   return `Run ${run.id} is ${stopped.status}, with ${runProgressText(stopped)}. Finished work is kept.`;
 }

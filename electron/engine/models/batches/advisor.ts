@@ -13,7 +13,7 @@ const LARGE_PROMPT_TOKENS = 1000;
 const LONGEST_SAMPLE_MS = 300_000;
 const MAX_PHASES_KEPT = 1000;
 
-export interface AgentRequest {
+export interface TurnRequest {
   request: ModelRequest;
   context: SendContext;
   agent: AgentTurn;
@@ -40,7 +40,7 @@ export class Advisor {
     this.#clock = clock;
   }
 
-  async favoursBatch(asked: AgentRequest): Promise<boolean> {
+  async favoursBatch(asked: TurnRequest): Promise<boolean> {
     const { context, agent, route, shape } = asked;
     const phase = this.#phaseOf(asked);
     const shared = sharedTokens(shape);
@@ -62,7 +62,7 @@ export class Advisor {
   }
 
   /** Takes in how a request ended: with no reply, if it failed. */
-  note(asked: AgentRequest, reply: ModelReply | undefined, wasBatched: boolean): void {
+  note(asked: TurnRequest, reply: ModelReply | undefined, wasBatched: boolean): void {
     const { agent, shape } = asked;
     const phase = this.#phaseOf(asked);
     const isLast = !reply || agent.isAnswer(reply);
@@ -84,7 +84,7 @@ export class Advisor {
     });
   }
 
-  #phaseOf({ context, request }: AgentRequest): Phase {
+  #phaseOf({ context, request }: TurnRequest): Phase {
     if (this.#phases.size > MAX_PHASES_KEPT) this.#phases.clear();
     const key = `${request.model.id} ${phaseKey(context.payer)}`;
     const phase = this.#phases.get(key) ?? { outlook: new PhaseOutlook(), isSampled: false };

@@ -10,7 +10,7 @@ import { type CostBasis, limitsWithin, quoteFor } from '../limits/worst-case.ts'
 import { joinedText } from '../providers/blocks.ts';
 import { RequestFeatures } from '../providers/features.ts';
 import type { Route } from '../send.ts';
-import { Advisor, type AgentRequest } from './advisor.ts';
+import { Advisor, type TurnRequest } from './advisor.ts';
 import { createGatherer } from './gatherer.ts';
 import { batchPrice, type Outcome, parseOutcome } from './outcome.ts';
 import type { BatchTracker, TrackerPorts } from './tracker.ts';
@@ -47,7 +47,7 @@ export class BatchSender {
     return this.#ports.store.request(transcriptId)?.key.startsWith(`${turn} `) ?? false;
   }
 
-  async #send(asked: AgentRequest, stored: StoredRequest | undefined, sendLive: () => Promise<ModelReply>) {
+  async #send(asked: TurnRequest, stored: StoredRequest | undefined, sendLive: () => Promise<ModelReply>) {
     const { agent, route } = asked;
     const isSent = stored !== undefined && isKeyOf(asked, stored.key);
     // An agent that has gone live stays live, since its prompt is in the cache.
@@ -68,7 +68,7 @@ export class BatchSender {
   }
 
   /** Gives nothing if the request is to go live. A refused one does, since that path knows how to mend it. */
-  async #inBatches(asked: AgentRequest, isSent: boolean): Promise<ModelReply | undefined> {
+  async #inBatches(asked: TurnRequest, isSent: boolean): Promise<ModelReply | undefined> {
     const { agent, route, context } = asked;
     const cost = this.#costOf(asked);
     for (let batches = 1; ; batches++, isSent = false) {
@@ -91,7 +91,7 @@ export class BatchSender {
   }
 
   /** Waits for one batch. With `cost`, the request is first reserved under the caps and put in a new one. */
-  async #once(asked: AgentRequest, cost: CostBasis | undefined): Promise<{ outcome: Outcome; outputTokens: number }> {
+  async #once(asked: TurnRequest, cost: CostBasis | undefined): Promise<{ outcome: Outcome; outputTokens: number }> {
     const { store, caps } = this.#ports;
     const { request, context, agent, route } = asked;
     const { transcriptId } = agent;
@@ -118,7 +118,7 @@ export class BatchSender {
     return { outcome: parseOutcome(stored?.outcome), outputTokens: stored?.outputTokens ?? 0 };
   }
 
-  async #awaitBatch({ request, context, agent }: AgentRequest): Promise<void> {
+  async #awaitBatch({ request, context, agent }: TurnRequest): Promise<void> {
     const { store, tracker } = this.#ports;
     const batch = store.find(store.request(agent.transcriptId)?.tag ?? '');
     if (!batch) return;
@@ -132,7 +132,7 @@ export class BatchSender {
     context.onWait?.({ kind: 'slot', why: 'Its batch is back; waiting for a slot', until: null });
   }
 
-  #costOf({ request, context: { payer }, route, shape }: AgentRequest): CostBasis {
+  #costOf({ request, context: { payer }, route, shape }: TurnRequest): CostBasis {
     return {
       priceAt: batchPrice(route.priceAt),
       webSearch: false,
@@ -148,14 +148,14 @@ export class BatchSender {
 const wantsBatch = (agent: AgentTurn, route: Route): boolean => agent.economy && route.batches !== undefined;
 
 /** A transcript is only added to, so a request is known by its place in it, in whichever process. */
-function keyOf({ request: { messages }, agent }: AgentRequest, prefix: string[] = []): string {
+function keyOf({ request: { messages }, agent }: TurnRequest, prefix: string[] = []): string {
   const last = messages.at(-1);
   const place = JSON.stringify([...prefix, messages.length, last && joinedText(last)]);
   return `${agent.turn} ${hash('sha1', place)}`;
 }
 
 /** The keys in a store of format 16 also name the account and the model. */
-function isKeyOf(asked: AgentRequest, key: string): boolean {
+function isKeyOf(asked: TurnRequest, key: string): boolean {
   const { account, id } = asked.request.model;
   return key === keyOf(asked) || key === keyOf(asked, [account, id]);
 }

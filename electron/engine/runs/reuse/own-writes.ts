@@ -85,7 +85,10 @@ export class OwnWrites {
     );
   }
 
-  /** Commands put passing files in folders, so a folder's time says nothing if a later command saw today's files. */
+  /**
+   * Commands make temporary files, which change a folder's time. Ignore that time if a later command saw the files as
+   * they are now.
+   */
   #isAsLeft({ digest, writtenAt, listChangedAt }: ProjectFiles): boolean {
     const isSeenSince = (this.#lastSeen.get(digest) ?? 0) > this.#last.order;
     return Math.floor(Math.max(writtenAt, isSeenSince ? 0 : listChangedAt)) <= this.#last.at;
