@@ -8,7 +8,7 @@ import { unified } from 'unified';
 import { expect, test } from 'vitest';
 import type { RunReport } from './protocol/run.ts';
 import { exportRun } from './run-export.ts';
-import { sampleRun } from './sample-rows.ts';
+import { sampleRun } from '../test/support/sample-rows.ts';
 import { NO_USAGE } from './usage.ts';
 
 function report(changes: Partial<RunReport>): RunReport {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { groupFailures, runStatusText } from './run-text.ts';
-import { sampleCounts, sampleRun } from './sample-rows.ts';
+import { sampleCounts, sampleRun } from '../test/support/sample-rows.ts';
 
 test.each([
   [{}, 'Done'],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { RunRow } from '../../../shared/protocol/run.ts';
-import { sampleCounts, sampleRun } from '../../../shared/sample-rows.ts';
+import { sampleCounts, sampleRun } from '../../../test/support/sample-rows.ts';
 import { trackAttention } from './attention.ts';
 
 function watching(changes: Partial<RunRow> = {}) {

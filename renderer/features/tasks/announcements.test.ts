@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sampleCounts, samplePhase, sampleRun } from '../../../shared/sample-rows.ts';
+import { sampleCounts, samplePhase, sampleRun } from '../../../test/support/sample-rows.ts';
 import { announcement } from './announcements.ts';
 
 const running = sampleRun({ status: 'running', phases: [samplePhase('Find', { total: 1 }), samplePhase('Audit')] });

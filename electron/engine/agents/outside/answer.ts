@@ -1,3 +1,4 @@
+import { isRecord, tryJson } from '../../../../shared/json.ts';
 import type { StoredTranscript } from '../../store/transcripts.ts';
 import { type Answers, checkDraft } from '../answer.ts';
 import type { AgentEnding, AgentJob } from '../contract.ts';
@@ -79,13 +80,6 @@ export async function obtainAnswer(
 /** Models wrap their JSON in a sentence or a code fence however they are asked. */
 function objectIn(message: string): object | undefined {
   const fenced = [...message.matchAll(/^```\w*\s*$(.*?)^```/gms)].map(([, body = '']) => body).reverse();
-  for (const candidate of [message, ...fenced, message.slice(message.indexOf('{'), message.lastIndexOf('}') + 1)]) {
-    try {
-      const value: unknown = JSON.parse(candidate);
-      if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value;
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
+  const inBraces = message.slice(message.indexOf('{'), message.lastIndexOf('}') + 1);
+  return [message, ...fenced, inBraces].values().map(tryJson).find(isRecord);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sampleAgent, samplePhase } from '../../../../shared/sample-rows.ts';
+import { sampleAgent, samplePhase } from '../../../../test/support/sample-rows.ts';
 import { NO_FILTER, treeRows } from '../store/tree-rows.ts';
 import { treeMove } from './tree-keys.ts';
 

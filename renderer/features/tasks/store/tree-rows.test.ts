@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sampleAgent, samplePhase } from '../../../../shared/sample-rows.ts';
+import { sampleAgent, samplePhase } from '../../../../test/support/sample-rows.ts';
 import { type AgentList, mergeAgents, nextFailure } from './agent-list.ts';
 import { type Filter, phasesToFold, NO_FILTER, treeRows } from './tree-rows.ts';
 

@@ -1,6 +1,6 @@
-import type { AgentRow } from './protocol/agent.ts';
-import type { AgentCounts, PhaseRow, RunRow } from './protocol/run.ts';
-import { NO_USAGE } from './usage.ts';
+import type { AgentRow } from '../../shared/protocol/agent.ts';
+import type { AgentCounts, PhaseRow, RunRow } from '../../shared/protocol/run.ts';
+import { NO_USAGE } from '../../shared/usage.ts';
 
 // Rows for tests of what shows them.
 
