@@ -17,7 +17,8 @@ type Check = (outcome: { result: string | undefined; isAllowed: boolean }) => un
 /** The conversation's model calls the Runs tool, and the user answers any question that this brings. */
 const calling = (weight: number, plan: (sim: Simulation, dice: Dice) => [RunsToolInput, Check]): Action => ({
   weight,
-  when: heldChat,
+  // A retry waits for a pause to finish, and so would outlast its step.
+  when: (sim) => sim.view.run.pending === null && heldChat(sim) !== undefined,
   run(sim, dice) {
     const { step, runId } = sim;
     const [input, check] = plan(sim, dice);
