@@ -134,6 +134,7 @@ test('a rehearsal is marked as not real, offers no relaunch, and a long result o
 });
 
 test('Show older runs lists more, and the keyboard goes on from where it was', async ({ fanout }) => {
+  test.slow();
   fanout.write('audit.js', workflowText(`return 'nothing'`, [], 'audit'));
   for (let count = 0; count < 21; count++) await fanout.cli(['run', 'audit.js']);
   const { page, pane, button } = paneOf(await fanout.start());

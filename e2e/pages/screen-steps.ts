@@ -21,7 +21,7 @@ return await pipeline(args?.names ?? ['world'], (name) => agent('Greet ' + name,
 `;
 
 export const composer = (page: Page) => page.getByRole('textbox', { name: 'Message' });
-export const chat = (page: Page) => page.getByRole('region', { name: 'Conversation' });
+export const chat = (page: Page) => page.getByRole('region', { name: 'Conversation', exact: true });
 export const pane = (page: Page) => page.getByRole('region', { name: 'Background tasks' });
 export const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 

@@ -112,7 +112,7 @@ export function RunNotices({ run }: { run: RunRow }) {
       {canRelaunch(run) && <PendingChangesNotice run={run} />}
       {run.reuse && run.reuse.outOfDate > 0 && <Notice tone="warning">{outOfDateText(run.reuse.outOfDate)}</Notice>}
       {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
-      {run.rehearsal && <Notice tone="info">Your files, placeholder answers. This is not a real result.</Notice>}
+      {run.rehearsal && <Notice tone="info">Placeholder answers. This is not a real result.</Notice>}
     </fieldset>
   );
 }
