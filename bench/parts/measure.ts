@@ -1,7 +1,7 @@
 import fs from 'node:fs';
+import { stripTypeScriptTypes } from 'node:module';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
 import { follow, socketBridge, startWorkflow, type TestClient } from '../../test/hosts/test-client.ts';
 import { createWorkspace, type Workspace } from '../../test/support/workspace.ts';
 
@@ -15,7 +15,10 @@ export interface Costs {
   diskMb: number;
 }
 
-const PROBE = pathToFileURL(path.join(import.meta.dirname, 'probe.ts')).href;
+/** Given as JavaScript, since loading Node's type stripper would add a tenth of a second to what is measured. */
+const PROBE = `data:text/javascript;base64,${Buffer.from(
+  stripTypeScriptTypes(fs.readFileSync(path.join(import.meta.dirname, 'probe.ts'), 'utf8')),
+).toString('base64')}`;
 
 /** A workspace with no caps in the way, whose processes report their costs. */
 export async function benchWorkspace() {
