@@ -75,8 +75,8 @@ const SQL = {
     WHERE run_id = ? AND call_id = ? AND json ->> 'kind' = 'wrote'`,
   clear: 'DELETE FROM trace_entries WHERE run_id = ? AND call_id = ?',
   keyOf: 'SELECT reuse_key FROM trace_entries WHERE run_id = ? AND call_id = ? ORDER BY id LIMIT 1',
-  withKey: `SELECT run_id AS runId, call_id AS callId FROM trace_entries CROSS JOIN runs ON runs.id = run_id
-    WHERE reuse_key = ? AND project = ? ORDER BY runs.rowid DESC, call_id`,
+  withKey: `SELECT run_id AS runId, call_id AS callId, runs.rowid AS place FROM trace_entries CROSS JOIN runs ON runs.id = run_id
+    WHERE reuse_key = ? AND project = ?`,
   any: 'SELECT 1 FROM runs WHERE project = ? AND EXISTS (SELECT 1 FROM trace_entries WHERE run_id = runs.id)',
 };
 
@@ -89,7 +89,7 @@ export function createTraceStore(db: Db) {
   const ofRun = db.prepare<[string], Row>(`${ROWS} WHERE run_id = ? ORDER BY call_id, id`);
   const ofCall = db.prepare<[string, number], Row>(`${ROWS} WHERE run_id = ? AND call_id = ? ORDER BY id`);
   const keyOf = db.prepare<[string, number], string | null>(SQL.keyOf).pluck();
-  const withKey = db.prepare<[string, string], { runId: string; callId: number }>(SQL.withKey);
+  const withKey = db.prepare<[string, string], { runId: string; callId: number; place: number }>(SQL.withKey);
   const sharedCommit = createSharedCommit(db);
   const together = db.transaction((read: () => unknown) => read());
 
@@ -123,8 +123,9 @@ export function createTraceStore(db: Db) {
       return new Map(Array.from(rows, ([callId, own]) => [callId, own.map(parse)]));
     },
     keyOf: (runId: string, callId: number) => keyOf.get(runId, callId) ?? undefined,
-    /** The project's calls that have this key, from its newest run back. */
-    withKey: (project: string, key: string) => withKey.all(key, project),
+    /** The project's calls that have this key, from its newest run back. SQLite's own sort is slow to set up. */
+    withKey: (project: string, key: string) =>
+      withKey.all(key, project).sort((a, b) => b.place - a.place || a.callId - b.callId),
     hasAny: (project: string) => db.prepare(SQL.any).get(project) !== undefined,
   };
 }

@@ -1,10 +1,11 @@
 import { createHash, hash } from 'node:crypto';
 import fs from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stampOf, statOf } from '../../system/paths.ts';
 import { settledStamp } from '../../system/settled-stamp.ts';
 import type { Caller, ToolPorts } from '../tool.ts';
 import { createLister, type Listing } from './project-listing.ts';
-import { statInSlices } from './stamps.ts';
+import { STATS_PER_TURN } from './stamps.ts';
 
 /** A smaller file is read in one step, which is several times quicker than a stream. */
 const STREAM_ABOVE_BYTES = 256 * 1024;
@@ -26,20 +27,34 @@ export interface ProjectFiles {
 
 type Hashed = Pick<fs.Stats, 'ino' | 'size' | 'ctimeMs'> & { digest: string };
 
+/** A file of a listing, or with no `name` a folder. `hashed` is how the file was when the last scan took its hash. */
+interface Entry {
+  file: string;
+  name?: string;
+  hashed?: Hashed;
+}
+
+const isAsHashed = (was: Hashed | undefined, now: fs.Stats | undefined): was is Hashed =>
+  !!was && was.ctimeMs === now?.ctimeMs && was.ino === now.ino && was.size === now.size;
+
+function entriesOf({ names, folders }: Listing): Entry[] {
+  return [...names.entries().map(([file, name]) => ({ file, name })), ...folders.values().map((file) => ({ file }))];
+}
+
 export type FileHasher = ReturnType<typeof createFileHasher>;
 
 /** Hashes a project's files, reading each only when it has been written since it was last read. */
 export function createFileHasher(ports: ToolPorts) {
   const known = new Map<string, Hashed>();
   const list = createLister(ports);
-  let last: { listing: Listing; files: ProjectFiles } | undefined;
+  let last: { listing: Listing; entries: Entry[]; files: ProjectFiles } | undefined;
   let running: Promise<unknown> = Promise.resolve();
   let next: Promise<ProjectFiles> | undefined;
   let latest: { commit: string; files: Promise<ProjectFiles> } | undefined;
 
-  function knownHash(file: string, { ino, size, ctimeMs }: fs.Stats): string | undefined {
+  function knownHash(file: string, stat: fs.Stats): string | undefined {
     const was = known.get(file);
-    return was?.ctimeMs === ctimeMs && was.ino === ino && was.size === size ? was.digest : undefined;
+    return isAsHashed(was, stat) ? was.digest : undefined;
   }
 
   async function hashFile(
@@ -58,24 +73,29 @@ export function createFileHasher(ports: ToolPorts) {
   async function scan(scope: Caller['scope']): Promise<ProjectFiles> {
     const mayRead = ports.permissions.readFilter({ ...scope, workspace: ports.root, denyRules: [] });
     const listing = await list();
-    const base = last?.listing === listing ? last.files : undefined;
-    let hashes = base?.hashes ?? new Map<string, string>();
+    const base = last?.listing === listing ? last : undefined;
+    // If this scan fails half-way, its entries no longer agree with the last one's hashes.
+    last = undefined;
+    const entries = base?.entries ?? entriesOf(listing);
+    let hashes = base?.files.hashes ?? new Map<string, string>();
     const times = { writtenAt: 0, listChangedAt: 0 };
-    for await (const slice of statInSlices([...listing.names.keys(), ...listing.folders])) {
-      for (const [file, found] of slice) {
-        const stat = found && !isSandboxPlaceholder(found) ? found : undefined;
-        const time = stat?.isDirectory() ? 'listChangedAt' : 'writtenAt';
-        times[time] = Math.max(times[time], stat?.ctimeMs ?? 0);
-        const name = listing.names.get(file);
-        const digest = isFile(stat) ? (knownHash(file, stat) ?? (await hashFile(file, stat, mayRead))) : undefined;
-        if (name === undefined || digest === hashes.get(name)) continue;
-        if (hashes === base?.hashes) hashes = new Map(hashes);
-        if (digest === undefined) hashes.delete(name);
-        else hashes.set(name, digest);
-      }
+    for (const [index, entry] of entries.entries()) {
+      if (index % STATS_PER_TURN === STATS_PER_TURN - 1) await nextTurn();
+      const { file, name } = entry;
+      const found = statOf(file, 'keep');
+      const stat = found && !isSandboxPlaceholder(found) ? found : undefined;
+      const time = stat?.isDirectory() ? 'listChangedAt' : 'writtenAt';
+      times[time] = Math.max(times[time], stat?.ctimeMs ?? 0);
+      if (name === undefined || isAsHashed(entry.hashed, stat)) continue;
+      const digest = isFile(stat) ? (knownHash(file, stat) ?? (await hashFile(file, stat, mayRead))) : undefined;
+      entry.hashed = known.get(file)?.digest === digest ? known.get(file) : undefined;
+      if (digest === hashes.get(name)) continue;
+      if (hashes === base?.files.hashes) hashes = new Map(hashes);
+      if (digest === undefined) hashes.delete(name);
+      else hashes.set(name, digest);
     }
-    const digest = hashes === base?.hashes ? base.digest : digestOfAll(hashes);
-    last = { listing, files: { hashes, digest, ...times } };
+    const digest = hashes === base?.files.hashes ? base.files.digest : digestOfAll(hashes);
+    last = { listing, entries, files: { hashes, digest, ...times } };
     return last.files;
   }
 

@@ -7,10 +7,10 @@ import { settledStamp } from '../../system/settled-stamp.ts';
 import { globArguments, listFiles } from '../search/search.ts';
 import type { ToolContext } from '../tool.ts';
 
-const STATS_PER_TURN = 1000;
+export const STATS_PER_TURN = 1000;
 
 /** Looks at many files without holding up the window. */
-export async function* statInSlices(files: string[]): AsyncGenerator<[string, fs.Stats | undefined][]> {
+async function* statInSlices(files: string[]): AsyncGenerator<[string, fs.Stats | undefined][]> {
   for (let start = 0; start < files.length; start += STATS_PER_TURN) {
     if (start > 0) await nextTurn();
     yield files.slice(start, start + STATS_PER_TURN).map((file) => [file, statOf(file, 'keep')]);
