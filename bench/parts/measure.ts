@@ -21,12 +21,12 @@ const PROBE = `data:text/javascript;base64,${Buffer.from(
 ).toString('base64')}`;
 
 /** A workspace with no caps in the way, whose processes report their costs. */
-export async function benchWorkspace() {
+export async function benchWorkspace(overrides: object = {}) {
   const workspace = await createWorkspace();
   const free = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   const permissions = { allow: ['Bash'] };
   const settings = { permissions, concurrency: 256, maxAgents: 10_000, prices: { 'claude-sonnet-5-6': free } };
-  workspace.write(path.join(workspace.home, 'settings.json'), JSON.stringify(settings));
+  workspace.write(path.join(workspace.home, 'settings.json'), JSON.stringify({ ...settings, ...overrides }));
   return workspace;
 }
 
