@@ -12,8 +12,8 @@ import { createRunStore } from './runs.ts';
 // Each is a dump of one released format, never edited: a conversation whose run was cut off in its second agent.
 const STORES = path.join(APP_ROOT, 'test', 'stores');
 
-test.each(fs.readdirSync(STORES))('%s opens whole, and its run goes on where it was', async (name) => {
-  const world = await createWorld();
+test.each(fs.globSync('*.sql', { cwd: STORES }))('%s opens whole, and its run goes on where it was', async (name) => {
+  const world = await createWorld({ files: { 'a.txt': 'some text', 'b.txt': 'new\n' } });
   await world.engine.close();
   const file = path.join(world.home, 'fanout.db');
   const dump = fs.readFileSync(path.join(STORES, name), 'utf8');
