@@ -24,7 +24,12 @@ function dump(db: Database.Database): string {
   const definitions = (filter: string) =>
     column(`SELECT sql FROM sqlite_schema WHERE ${filter} AND name NOT LIKE 'sqlite_%' ORDER BY name`);
   // Triggers come after the rows, so that loading the rows doesn't set them off.
-  const statements = [...definitions("type = 'table'"), 'DELETE FROM sqlite_sequence', ...rows, ...definitions("type <> 'table'")];
+  const statements = [
+    ...definitions("type = 'table'"),
+    'DELETE FROM sqlite_sequence',
+    ...rows,
+    ...definitions("type <> 'table'"),
+  ];
   const version = `PRAGMA user_version = ${String(db.pragma('user_version', { simple: true }))}`;
   return ['BEGIN TRANSACTION', ...statements, 'COMMIT', version, ''].join(';\n');
 }
@@ -33,7 +38,8 @@ const workspace = await createWorkspace();
 const isCutOff = Promise.withResolvers<void>();
 workspace.write('a.txt', 'some text');
 workspace.model.reply = ({ isChat, prompt, turn }) => {
-  if (isChat) return turn === 0 ? { tools: [{ name: 'Workflow', input: { script: SCRIPT } }] } : { text: 'It is running.' };
+  if (isChat)
+    return turn === 0 ? { tools: [{ name: 'Workflow', input: { script: SCRIPT } }] } : { text: 'It is running.' };
   if (turn === 0) return { tools: [FIRST_CALLS[prompt === 'write' ? 'write' : 'read']] };
   if (prompt === 'write') return { text: 'written' };
   isCutOff.resolve();
@@ -51,7 +57,9 @@ await call('conversation.send', { conversationId, text: 'Write, then read' });
 const card = await until(async () => (await call('app.snapshot', {})).launches[0]);
 await call('launch.answer', { launchId: card.id, answer: 'always' });
 await isCutOff.promise;
-await until(async () => (await call('conversation.open', { conversationId })).items.find(({ content }) => content.kind === 'assistant'));
+await until(async () =>
+  (await call('conversation.open', { conversationId })).items.find(({ content }) => content.kind === 'assistant'),
+);
 await call('text.keep', { key: draftKey(conversationId), text: 'unsent' });
 
 const db = new Database(path.join(workspace.home, 'fanout.db'));
@@ -60,6 +68,8 @@ child.kill('SIGKILL');
 await ended;
 const file = path.join(import.meta.dirname, `format-${String(db.pragma('user_version', { simple: true }))}.sql`);
 // A released fixture never changes.
-fs.writeFileSync(file, dump(db).replaceAll(workspace.project, '{project}').replaceAll(workspace.home, '{home}'), { flag: 'wx' });
+fs.writeFileSync(file, dump(db).replaceAll(workspace.project, '{project}').replaceAll(workspace.home, '{home}'), {
+  flag: 'wx',
+});
 db.close();
 await workspace.close();

@@ -1,17 +1,21 @@
 import type { Clock } from '../../electron/engine/system/clock.ts';
 
 /** Real time, sped up, so that a test doesn't sit through the waits between a batch's steps. */
-export function hastyClock(speed: number): Clock {
+export function hastyClock(speed: number) {
   const start = Date.now();
   const now = () => Math.round(start + (Date.now() - start) * speed);
-  return {
-    now,
-    steadyNow: now,
-    after(ms, then) {
-      const timer = setTimeout(then, ms / speed);
-      return () => clearTimeout(timer);
-    },
+  let timerSpeed = speed;
+  const after: Clock['after'] = (ms, then) => {
+    const timer = setTimeout(then, ms / timerSpeed);
+    return () => clearTimeout(timer);
   };
+  /** Timers set during `work` take their real time, as a deadline for a real request must. */
+  async function unhurried(work: () => Promise<unknown>): Promise<void> {
+    timerSpeed = 1;
+    await work();
+    timerSpeed = speed;
+  }
+  return { now, steadyNow: now, after, unhurried };
 }
 
 export const fanOut = (agents: number, prompt = `'item ' + i`) => `

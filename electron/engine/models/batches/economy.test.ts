@@ -91,12 +91,12 @@ describe.each(['anthropic', 'openai'])('on %s', (provider) => {
   });
 
   test('Stop cancels the batch, even one that an earlier process sent, and Resume sends its requests anew', async () => {
-    const { world, batches, resume, startHeld } = await economyWorld(provider);
+    const { world, clock, batches, resume, startHeld } = await economyWorld(provider);
     const runId = await startHeld(2);
-    await world.restart();
+    await clock.unhurried(() => world.restart());
     expect(batches.all.some(({ isCancelled }) => isCancelled)).toBe(false);
     await world.engine.runs.stop(runId);
-    await world.restart();
+    await clock.unhurried(() => world.restart());
     expect(batches.all.every(({ isCancelled }) => isCancelled)).toBe(true);
     batches.isHeld = false;
     expect((await resume(runId)).result).toEqual(answersTo(2));
