@@ -23,7 +23,7 @@ export function createKnowledge({ mode, trusted, capUsd, dailyCapUsd }: Scenario
     replies: 0,
     hasApplied: false,
     hasReverted: false,
-    hasLostId: false,
+    mayHaveLostBatch: false,
     crashes: 0,
     userEdits: [] as Effect[],
     /** The version of the notes after the last step. */

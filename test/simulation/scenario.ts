@@ -31,8 +31,8 @@ export interface AgentPlan {
   check?: 'true' | 'false';
 }
 
-export const onlyReads = ({ moves, check }: AgentPlan) =>
-  !check && moves.every((move) => move === 'read' || move === 'ponder' || move === 'skill');
+export const onlyReads = ({ moves }: AgentPlan) =>
+  moves.every((move) => move === 'read' || move === 'ponder' || move === 'skill');
 
 export const plansOf = ({ stages }: Scenario): AgentPlan[] => stages.flatMap(({ agents }) => agents);
 
@@ -120,9 +120,9 @@ export function drawScenario(dice: Dice): Scenario {
     dailyCapUsd: dice.pick([0.3, 100, 100, 100]),
     asks: dice.chance(0.25),
     steps: [
+      ...only(has('fetch'), 'fetch'),
       ...only(dice.chance(0.25), 'read'),
       ...only(startsPrograms, 'files', 'shell'),
-      ...only(has('fetch'), 'fetch'),
       ...only(dice.chance(0.08), 'fail'),
     ],
     pilot: dice.pick([undefined, undefined, 1, 2]),

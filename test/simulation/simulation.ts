@@ -94,7 +94,12 @@ export class Simulation {
     this.step.crash = point;
     this.known.crashes++;
     this.seen.add(`crash: ${point}`);
-    this.#thaw = freezeDisk([this.folders.home, this.folders.project]);
+    const [thawDisk, servedSoFar] = [freezeDisk([this.folders.home, this.folders.project]), { ...served }];
+    this.#thaw = () => {
+      thawDisk();
+      // The engine lives on until it is closed, but a dead one would reach no server.
+      Object.assign(served, servedSoFar);
+    };
   }
 
   /** Closes the engine and opens another. After a crash, the new one finds the disk as it was at that instant. */

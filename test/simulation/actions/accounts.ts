@@ -23,7 +23,8 @@ export const accountActions = {
     weight: 1,
     when: hasSecond,
     run({ call, known }) {
-      // Its batches can no longer be collected.
+      // Its batches can no longer be collected or cancelled.
+      known.mayHaveLostBatch = true;
       for (const turn of known.batchedTurns) known.boughtTurns.delete(turn);
       return call('account.remove', SECOND);
     },

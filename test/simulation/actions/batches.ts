@@ -59,7 +59,7 @@ export const batchActions = {
     weight: 2,
     when: ({ scenario, view }) => scenario.economy && view.run.status === 'running',
     run({ batches, known }) {
-      batches.losesNextId = known.hasLostId = true;
+      batches.losesNextId = known.mayHaveLostBatch = true;
     },
   },
 } satisfies Actions;

@@ -49,17 +49,19 @@ export const conversationActions = {
     run: ({ call, conversationId }) =>
       call('conversation.send', { conversationId: conversationId ?? '', text: 'Well?' }),
   },
-  'Runs: status': calling(5, ({ view: { run } }) => [
-    { action: 'status' },
-    ({ result }) => {
-      const facts = [`${run.id}: ${run.status} `, `${run.counts.done} of ${run.counts.total} agents`];
-      must(
-        result === undefined || facts.every((fact) => result.includes(fact)),
-        'It tells what the pane shows',
-        result,
-      );
-    },
-  ]),
+  'Runs: status': calling(5, (sim) => {
+    const before = sim.view;
+    return [
+      { action: 'status' },
+      ({ result }) => {
+        // The reply frees room under the cap, which can move the run on.
+        const agrees = [before, sim.view].some(({ run: { id, status, counts } }) =>
+          [`${id}: ${status} `, `${counts.done} of ${counts.total} agents`].every((fact) => result?.includes(fact)),
+        );
+        must(result === undefined || agrees, 'It tells what the pane shows', result);
+      },
+    ];
+  }),
   'Runs: note': calling(8, (sim, dice) => {
     const { to, note } = drawNote(sim, dice);
     const hadEnded = sim.view.run.status === 'completed';

@@ -14,8 +14,10 @@ function unchangedReaders({ scenario, view, known, folders }: Simulation) {
   if (known.notes.length > 0 || scenario.applies) return [];
   return view.agents.filter(({ label, state }) => {
     const plan = plans.find(({ name }) => name === label);
-    if (!plan || !onlyReads(plan) || plan.isolated || plan.moves.length > 1 || state.status !== 'done') return false;
-    return plan.moves.length === 0 || state.summary.includes(versionOf(folders.read(NOTES)));
+    if (!plan || !onlyReads(plan) || plan.isolated || plan.check || state.status !== 'done') return false;
+    // A crash can make an agent read twice, and see two versions.
+    const readsOnce = plan.moves.length === 1 && known.crashes === 0;
+    return plan.moves.length === 0 || (readsOnce && state.summary.includes(versionOf(folders.read(NOTES))));
   });
 }
 

@@ -47,7 +47,7 @@ export const safetyPromises: Promises = {
     must(atWork.length === 0, 'An agent outlives its launch', atWork);
     must(view.snapshot.approvals.length === 0, 'A request for approval outlives its launch');
     // A batch whose id never came back can't be told from another program's.
-    if (view.run.status !== 'stopped' || known.crashes > 0 || known.hasLostId) return;
+    if (view.run.status !== 'stopped' || known.crashes > 0 || known.mayHaveLostBatch) return;
     must(
       batches.open.every(({ isCancelled }) => isCancelled),
       'A batch outlives Stop',
