@@ -7,9 +7,9 @@ import { ModelError, type ModelReply, type ModelRequest, type SendContext } from
 import { createExpectations } from './limits/expectations.ts';
 import { classify, type Fault } from './faults.ts';
 import type { RateLimiter, Slot } from './limits/rate-limiter.ts';
-import { RunningCharge } from './pricing/running-charge.ts';
+import { chargeRequest } from './limits/request-charge.ts';
 import { createPace } from './limits/pace.ts';
-import { usageOf, type PriceAt } from './pricing/prices.ts';
+import type { PriceAt } from './pricing/prices.ts';
 import { PromptBounds } from './limits/prompt-bounds.ts';
 import type { ModelProfile } from './accounts/model-profile.ts';
 import { CacheWarmer } from './cache/keep-warm.ts';
@@ -31,7 +31,6 @@ import {
   FLOOR_OUTPUT_TOKENS,
   limitsWithin,
   modestLimits,
-  mostUsdAfterPrompt,
   quoteFor,
 } from './limits/worst-case.ts';
 
@@ -68,6 +67,8 @@ interface PendingRequest {
   route: Route;
   shape: RequestShape;
   cost: CostBasis;
+  /** How many of the prompt's tokens should be in the provider's cache. */
+  warmTokens: number;
   features: RequestFeatures;
   decideRetry: ReturnType<typeof createRetries>;
 }
@@ -133,7 +134,8 @@ export class Sender {
         : 1,
     };
     const decideRetry = createRetries(this.#clock, route.limiter.health, route.usageLimitWaitMs);
-    return { request, context, route, shape, cost, decideRetry, features: new RequestFeatures(route.profile.refused) };
+    const features = new RequestFeatures(route.profile.refused);
+    return { request, context, route, shape, cost, decideRetry, features, warmTokens: 0 };
   }
 
   /** Sends a tiny request. If it succeeds, the endpoint is up, and the fault lies with the request that keeps failing. */
@@ -188,9 +190,13 @@ export class Sender {
     }
   }
 
-  #reserve({ request, context, shape, cost }: PendingRequest): Promise<Reservation> {
-    cost.promptTokens = this.#promptBounds.of(request, shape);
-    return this.#caps.reserve(() => quoteFor(cost), context);
+  async #reserve(pending: PendingRequest): Promise<Reservation> {
+    const { request, context, shape, cost } = pending;
+    const bound = this.#promptBounds.of(request, shape);
+    cost.promptTokens = bound.tokens;
+    const reservation = await this.#caps.reserve(() => quoteFor(cost), context);
+    pending.warmTokens = this.#promptBounds.warmTokens(request, bound, this.#clock.steadyNow());
+    return reservation;
   }
 
   async #attempt(
@@ -198,22 +204,11 @@ export class Sender {
     { slot, cacheTurn, reservation }: { slot: Slot; cacheTurn: CacheTurn; reservation: Reservation },
     limits: Limits,
   ): Promise<SendResult> {
-    const { request, context, route, shape, cost, features } = pending;
+    const { request, context, route, cost, features } = pending;
     const { cacheTtl } = route;
     const sentAt = this.#clock.steadyNow();
     let began = false;
-    const charge: RunningCharge = new RunningCharge({
-      clock: this.#clock,
-      estimatedPromptTokens: shape.tokens,
-      charactersPerToken: shape.charactersPerToken,
-      maxOutputTokens: limits.outputTokens,
-      price: (tokens) => usageOf(tokens, route.priceAt),
-      charge: (usage) => {
-        // After each search the prompt is counted again.
-        const isCounted = !cost.webSearch && promptTokensOf(charge.tokens) > 0;
-        this.#caps.charge(reservation, usage, isCounted ? mostUsdAfterPrompt(cost, charge.tokens, limits) : Infinity);
-      },
-    });
+    const { charge, endSilence } = chargeRequest(this.#caps, this.#clock, { ...pending, reservation, limits });
     let reply: Omit<ModelReply, 'usage'>;
     try {
       reply = await (
@@ -229,6 +224,7 @@ export class Sender {
         tokens: charge.tokens,
         onHeaders(headers) {
           began = true;
+          endSilence();
           slot.readLimits(headers);
         },
         onOutput(text, characters) {
@@ -243,6 +239,8 @@ export class Sender {
       const fault = classify(error, began, this.#clock.now());
       if (fault.headers) slot.readLimits(fault.headers);
       return this.#afterFault(pending, fault, limits);
+    } finally {
+      endSilence();
     }
     route.limiter.health.noteServed(sentAt);
     crashPoint('request.answered');
@@ -283,6 +281,7 @@ export class Sender {
     // The whole of a reply that was cut short would have been longer.
     expectation.noteOutput(tokens.output * (isCutShort ? 2 : 1));
     if (prompt > Math.max(cost.promptTokens, promptTokensOf(expectation.oversized))) expectation.oversized = tokens;
-    if (!cost.webSearch) this.#promptBounds.note(request, shape, tokens);
+    const cache = { expectedWarm: pending.warmTokens, until: sentAt + CACHE_LIFE_MS[route.cacheTtl] };
+    if (!cost.webSearch) this.#promptBounds.note(request, shape, tokens, cache);
   }
 }

@@ -137,7 +137,7 @@ export class BatchSender {
       priceAt: batchPrice(route.priceAt),
       webSearch: false,
       maxOutputTokens: route.maxOutputTokens,
-      promptTokens: this.#promptBounds.of(request, shape),
+      promptTokens: this.#promptBounds.of(request, shape).tokens,
       cutAtTokens: 0,
       expectation: this.#expectationOf(payer, false),
       width: payer.run?.unfinishedAgents?.() ?? 1,

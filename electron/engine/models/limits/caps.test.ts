@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { said, testModels } from '../../../../test/support/layers/models.ts';
 import { META } from '../../../../test/support/play-script.ts';
+import { createSkippingClock } from '../../../../test/support/skipping-clock.ts';
 import { createWorld } from '../../../../test/support/world.ts';
 import { NO_USAGE } from '../../../../shared/usage.ts';
 
@@ -100,6 +101,21 @@ test('the cap holds when the provider drops every agent’s cache entry at once'
   const answer = { ...said('ok'), role: 'assistant' as const };
   await Promise.allSettled(openings.map((opening) => send({ messages: [opening, answer, said('go on')] })));
   expect(models.ledger.ofRun('run').costUsd).toSatisfy((usd) => usd > 0.9 && usd <= 1);
+});
+
+test('near the cap, agents don’t wait for ever on a provider that is slow to answer warm requests', async () => {
+  const clock = createSkippingClock();
+  const { send, fake, waits } = await testModels({ clock, settings: { concurrency: 4, runCapUsd: 1 } });
+  const openings = [1, 2, 3, 4].map((index) => said(`${index} ${'some text '.repeat(24_000)}`));
+  fake.reply = () => ({ text: 'ok' });
+  for (const opening of openings) await send({ messages: [opening] });
+  const allArrived = Promise.withResolvers<void>();
+  fake.reply = () => (fake.requests.length === 8 && allArrived.resolve(), allArrived.promise.then(() => ({ text: 'ok' })));
+  const answer = { ...said('ok'), role: 'assistant' as const };
+  const replies = Promise.all(openings.map((opening) => send({ messages: [opening, answer, said('go on')] })));
+  await expect.poll(() => waits.map(({ kind }) => kind)).toContain('cap');
+  await expect.poll(() => (clock.skip(5000), fake.requests.length), { timeout: 10_000 }).toBe(8);
+  expect(await replies).toHaveLength(4);
 });
 
 test('a search that is refused for its account pauses the run, and is made on resuming', async () => {

@@ -102,6 +102,12 @@ export class Caps {
     void this.#commitSoon();
   }
 
+  /** Gives back part of a reservation. */
+  free(reservation: Reservation, usd: number): void {
+    reservation.usd = Math.max(0, reservation.usd - usd);
+    void this.#commitSoon();
+  }
+
   /** Resolves once the request's charges have been offered to the store. */
   release(reservation: Reservation): Promise<void> {
     this.#inFlight.delete(reservation);

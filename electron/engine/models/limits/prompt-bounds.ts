@@ -7,10 +7,18 @@ import { mostMediaTokens } from '../media-tokens.ts';
 const REQUEST_OVERHEAD_TOKENS = 1000;
 const BLOCK_OVERHEAD_TOKENS = 32;
 const WORD_CHARACTERS_PER_TOKEN = 3;
+/** A request that is admitted now must still find the cache entry when it arrives. */
+const EXPIRY_MARGIN_MS = 30_000;
 const MAX_PREFIXES_KEPT = 2000;
 
-interface Counted {
+export interface PromptBound {
   tokens: number;
+  /** How many of them the provider holds in its cache, and until when. */
+  warmTokens: number;
+  warmUntil: number;
+}
+
+interface Counted extends PromptBound {
   preambleKey: string;
 }
 
@@ -21,27 +29,40 @@ interface Counted {
 export class PromptBounds {
   readonly #byLastMessage = new WeakMap<Message, Counted>();
   readonly #byPrefix = new Map<string, number>();
+  /** Models that have dropped a cache entry before its time. Their caches are not counted on again. */
+  readonly #forgetful = new Set<string>();
   /** The last one counted, which siblings share. */
   #preamble = { text: '', tokens: 0 };
 
-  of(request: ModelRequest, shape: RequestShape): number {
+  of(request: ModelRequest, shape: RequestShape): PromptBound {
     const { messages } = request;
     const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
     const before = messages[lastReply - 1];
     const counted = before && this.#byLastMessage.get(before);
-    if (counted?.preambleKey !== shape.preambleKey) return this.#fromStart(request, shape);
-    return counted.tokens + boundOf(blocksIn(messages.slice(lastReply)));
+    if (counted?.preambleKey !== shape.preambleKey) {
+      return { tokens: this.#fromStart(request, shape), warmTokens: 0, warmUntil: 0 };
+    }
+    return { ...counted, tokens: counted.tokens + boundOf(blocksIn(messages.slice(lastReply))) };
   }
 
-  /** Takes in what the provider billed for a request. */
-  note(request: ModelRequest, shape: RequestShape, billed: Tokens): void {
+  /** The part of the prompt that is known to be in the cache now. */
+  warmTokens({ model }: ModelRequest, bound: PromptBound, now: number): number {
+    const isWarm = now < bound.warmUntil - EXPIRY_MARGIN_MS && !this.#forgetful.has(model.account + model.id);
+    return isWarm ? bound.warmTokens : 0;
+  }
+
+  /** Takes in what the provider billed for a request, of which `expectedWarm` tokens should have been cache reads. */
+  note(request: ModelRequest, shape: RequestShape, billed: Tokens, cache: { expectedWarm: number; until: number }) {
     const prompt = promptTokensOf(billed);
     const last = request.messages.at(-1);
     if (prompt === 0 || !last) return;
+    if (billed.cacheRead < cache.expectedWarm) this.#forgetful.add(request.model.account + request.model.id);
     this.#byLastMessage.set(last, {
       preambleKey: shape.preambleKey,
       // Thinking goes back to the model whole, although the reply shows only a summary of it.
       tokens: prompt + billed.output,
+      warmTokens: billed.cacheRead + billed.cacheWrite,
+      warmUntil: cache.until,
     });
     if (this.#byPrefix.size > MAX_PREFIXES_KEPT) this.#byPrefix.clear();
     // A prefix has no more tokens than any whole prompt that began with it.

@@ -29,7 +29,7 @@ export interface CostBasis {
 function worstCaseUsd(basis: CostBasis, output: number, searches: number): number {
   // After each search the model reads the prompt again, with all the results so far.
   const prompt = (searches + 1) * (basis.promptTokens + (searches * TOKENS_PER_SEARCH) / 2);
-  // A provider may drop any cache entry at any time, so none is counted on.
+  // A provider may drop any cache entry at any time, so none is counted on here.
   const prompts = [
     { ...noTokens(), cacheWrite: prompt },
     { ...noTokens(), input: prompt },
@@ -43,6 +43,13 @@ function worstCaseUsd(basis: CostBasis, output: number, searches: number): numbe
 export function mostUsdAfterPrompt({ priceAt }: CostBasis, counted: Tokens, { outputTokens }: Limits): number {
   const usdWith = (output: number) => cappedUsd(usageOf({ ...counted, output }, priceAt));
   return usdWith(outputTokens) - usdWith(counted.output);
+}
+
+/** How much less than its worst case a request costs if that many of its tokens are still in the cache. */
+export function savingIfWarm({ priceAt, promptTokens }: CostBasis, warmTokens: number): number {
+  const usdWith = (cacheRead: number) =>
+    cappedUsd(usageOf({ ...noTokens(), cacheRead, cacheWrite: promptTokens - cacheRead }, priceAt));
+  return usdWith(0) - usdWith(warmTokens);
 }
 
 function outputRange({ maxOutputTokens, cutAtTokens, expectation }: CostBasis) {
