@@ -26,13 +26,7 @@ import { shapeOf, type RequestShape } from './cache/request-shape.ts';
 import { createRetries, type RetryDecision } from './limits/retries.ts';
 import { createCacheWait, type CacheTurn } from './cache/cache-wait.ts';
 import { delay, throwIfHalted } from './limits/waiting.ts';
-import {
-  type CostBasis,
-  FLOOR_OUTPUT_TOKENS,
-  limitsWithin,
-  modestLimits,
-  quoteFor,
-} from './limits/worst-case.ts';
+import { type CostBasis, FLOOR_OUTPUT_TOKENS, limitsWithin, modestLimits, quoteFor } from './limits/worst-case.ts';
 
 const NAMES_OUTPUT_LIMIT = /\bmax_(completion_|output_)?tokens\b|in the completion\)/;
 const PROBE_OUTPUT_TOKENS = 16;

@@ -110,7 +110,10 @@ test('near the cap, agents don’t wait for ever on a provider that is slow to a
   fake.reply = () => ({ text: 'ok' });
   for (const opening of openings) await send({ messages: [opening] });
   const allArrived = Promise.withResolvers<void>();
-  fake.reply = () => (fake.requests.length === 8 && allArrived.resolve(), allArrived.promise.then(() => ({ text: 'ok' })));
+  fake.reply = () => (
+    fake.requests.length === 8 && allArrived.resolve(),
+    allArrived.promise.then(() => ({ text: 'ok' }))
+  );
   const answer = { ...said('ok'), role: 'assistant' as const };
   const replies = Promise.all(openings.map((opening) => send({ messages: [opening, answer, said('go on')] })));
   await expect.poll(() => waits.map(({ kind }) => kind)).toContain('cap');

@@ -130,6 +130,23 @@ test('an unfinished agent is told which of its files changed, and keeps its turn
   expect([sent.includes('- b.txt changed'), sent.includes('a.txt changed')]).toEqual([true, false]);
 });
 
+test('tests run again once an ignored .env is made or mended, but not for other ignored files', async () => {
+  const files = { '.gitignore': '.env\n*.log', 'api/package.json': '{}', 'check.sh': 'true' };
+  const { world, git, run, resume } = await testReuse(files);
+  git('init', '-q');
+  const { runId } = await run(`return agent('sh sh check.sh')`);
+  for (const [file, again] of [
+    ['a.log', 0],
+    ['.env', 1],
+    ['api/.env', 1],
+    ['api/.env', 1],
+    ['b.log', 0],
+  ] as const) {
+    world.write(file, `PORT=${world.model.requests.length}`);
+    expect([file, (await resume(runId)).asked.length]).toEqual([file, again]);
+  }
+});
+
 test('a check runs no hook, and does not read what is now denied', async () => {
   const { world, run, resume, notes } = await testReuse(FILES);
   const { runId } = await run(`await agent('read a.txt'); return agent('read b.txt')`);

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { entriesOf } from '../../config/files.ts';
 import { realPath, shortPath, statOf } from '../../system/paths.ts';
 import { settledStamp } from '../../system/settled-stamp.ts';
 import { git, gitEnv, inRepository, splitAtNul } from '../git/git.ts';
@@ -8,6 +9,8 @@ import type { ToolPorts } from '../tool.ts';
 
 /** As in the record of changes, installed packages are no part of a project even where nothing ignores them. */
 const NOT_PROJECT = ['node_modules', '.venv', '.fanout-*.tmp'].map((pattern) => `--glob=!${pattern}`);
+/** Files beside which a `.env` is usually kept. */
+const BESIDE_ENV_FILE = /[\\/](package\.json|pyproject\.toml|\.env[^\\/]*)$/;
 const NEVER_ABORTED = new AbortController().signal;
 
 export interface Listing {
@@ -18,7 +21,8 @@ export interface Listing {
 
 /**
  * Lists the files that git would see, and gives the same object for as long as the list is the same. ripgrep also looks
- * inside submodules, and git adds links, and files that are tracked although a rule ignores them.
+ * inside submodules, and git adds links, and files that are tracked although a rule ignores them. An ignored
+ * `.env` is listed too, since mending one is a usual way to make failing tests pass.
  */
 export function createLister(ports: ToolPorts): () => Promise<Listing> {
   let index: { stamp: string | undefined; files: string[] } = { stamp: undefined, files: [] };
@@ -36,10 +40,11 @@ export function createLister(ports: ToolPorts): () => Promise<Listing> {
 
   return async () => {
     const root = realPath(ports.root);
-    const [found, tracked] = await Promise.all([
+    const [seen, tracked] = await Promise.all([
       listFiles(root, ['--no-ignore-dot', ...NOT_PROJECT], NEVER_ABORTED),
       listTracked(root),
     ]);
+    const found = seen.concat(ignoredEnvFiles(root, seen));
     const was = last;
     if (was?.tracked === tracked && was.found.size === found.length && found.every((file) => was.found.has(file)))
       return was.listing;
@@ -48,4 +53,12 @@ export function createLister(ports: ToolPorts): () => Promise<Listing> {
     last = { found: new Set(found), tracked, listing: { names, folders } };
     return last.listing;
   };
+}
+
+/** The `.env` files that `files` leaves out. */
+function ignoredEnvFiles(root: string, files: string[]): string[] {
+  const beside = new Set(files.filter((file) => BESIDE_ENV_FILE.test(file)));
+  const folders = new Set([root, ...beside.values().map((file) => path.dirname(file))]);
+  const isLeftOut = (file: string) => /^\.env(\.|$)/.test(path.basename(file)) && !beside.has(file);
+  return [...folders].flatMap((folder) => entriesOf(folder)).filter(isLeftOut);
 }
