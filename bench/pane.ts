@@ -4,6 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findBrowser } from '../scripts/browser.ts';
 import { createWorkspace } from '../test/support/workspace.ts';
+import { printLongestTask } from '../e2e/pages/longest-task.ts';
 import { itemOf, launchSaved, paneOf, scriptAgents, workflowText } from '../e2e/pages/pane-driver.ts';
 
 const [AGENTS, AT_ONCE, KEYS] = [10_000, 256, 80];
@@ -111,6 +112,10 @@ try {
   await page.goto(url);
   const { pane } = await launchSaved(page);
   await measureBusy(page, repliedAt);
+  // Tracing slows the page, so it has a turn of its own.
+  await printLongestTask(browser, page, 'Paging while they stream', async () => {
+    for (let key = 0; key < KEYS; key++) await page.keyboard.press('PageUp', { delay: 90 });
+  });
 
   scriptAgents(workspace.model, () => ({ text: 'ok' }));
   await expect(pane).toContainText('10,000 of 10,000 finished', { timeout: 300_000 });
