@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -89,4 +90,19 @@ test('an agent whose check was denied has only the check run again', async () =>
   await world.open({ flags: { allow: ['Bash'] } }).call('run.relaunch', { runId, retryFailed: true });
   expect((await world.finish(runId)).result).toBe('ok');
   expect(world.model.requests).toHaveLength(1);
+});
+
+test('an isolated agent that stopped at a denial has nothing applied, and goes on with its earlier changes', async () => {
+  const world = await createWorld({ env, host: 'terminal', files: { seed: '' } });
+  for (const line of ['init -q', 'add -A', '-c user.name=T -c user.email=t@example.test commit -qm Start'])
+    execFileSync('git', line.split(' '), { cwd: world.project, env: { PATH: process.env.PATH, HOME: world.userHome } });
+  world.model.reply = givesUp;
+  const { runId } = await world.run(`${META}await agent('a', { isolation: 'worktree' }); return fanout.apply()`);
+  async function filesAfterAllowing(...names) {
+    await world.open({ flags: { allow: edits(...names) } }).call('run.relaunch', { runId, retryFailed: true });
+    await world.finish(runId);
+    return ['a', 'b', 'c'].filter((name) => fs.existsSync(path.join(world.project, name)));
+  }
+  expect(await filesAfterAllowing('a')).toEqual([]);
+  expect(await filesAfterAllowing('a', 'b', 'c')).toEqual(['a', 'b', 'c']);
 });
