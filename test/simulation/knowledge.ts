@@ -22,6 +22,8 @@ export function createKnowledge({ mode, trusted, capUsd, dailyCapUsd }: Scenario
     ledgerTokens: 0,
     replies: 0,
     hasApplied: false,
+    /** Trust decides what the project's skill grants, so a change of trust changes the skill. */
+    hasChangedSkill: false,
     hasReverted: false,
     mayHaveLostBatch: false,
     crashes: 0,

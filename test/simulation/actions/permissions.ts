@@ -47,8 +47,9 @@ export const permissionActions = {
   },
   'change trust': {
     weight: 2,
-    async run({ call, known }) {
+    async run({ call, known, scenario }) {
       known.trusted = !known.trusted;
+      known.hasChangedSkill = scenario.hasSkillAndRule;
       await call('project.trust', { trusted: known.trusted });
       return known.trusted ? 'trusted' : 'not trusted';
     },

@@ -9,7 +9,10 @@ export const freshnessPromises: Promises = {
     const { known, view, scenario } = sim;
     const again = view.agents.filter(({ reuse, state }) => reuse?.again && !(state.status === 'done' && state.reused));
     const mayDiffer =
-      known.userEdits.length + known.crashes + known.updates > 0 || known.hasReverted || known.hasApplied;
+      known.userEdits.length + known.crashes + known.updates > 0 ||
+      known.hasReverted ||
+      known.hasApplied ||
+      known.hasChangedSkill;
     must(again.length === 0 || mayDiffer, 'An agent runs again with nothing changed', again);
     if (view.run.launch !== known.launch.number)
       known.launch = { number: view.run.launch, edits: known.userEdits.length, again: new Set() };
