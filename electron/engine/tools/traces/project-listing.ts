@@ -1,5 +1,6 @@
+import fs from 'node:fs/promises';
 import path from 'node:path';
-import { entriesOf } from '../../config/files.ts';
+import { unlessMissing } from '../../system/file-errors.ts';
 import { realPath, shortPath, statOf } from '../../system/paths.ts';
 import { settledStamp } from '../../system/settled-stamp.ts';
 import { git, gitEnv, inRepository, splitAtNul } from '../git/git.ts';
@@ -44,7 +45,7 @@ export function createLister(ports: ToolPorts): () => Promise<Listing> {
       listFiles(root, ['--no-ignore-dot', ...NOT_PROJECT], NEVER_ABORTED),
       listTracked(root),
     ]);
-    const found = seen.concat(ignoredEnvFiles(root, seen));
+    const found = seen.concat(await ignoredEnvFiles(root, seen));
     const was = last;
     if (was?.tracked === tracked && was.found.size === found.length && found.every((file) => was.found.has(file)))
       return was.listing;
@@ -56,9 +57,12 @@ export function createLister(ports: ToolPorts): () => Promise<Listing> {
 }
 
 /** The `.env` files that `files` leaves out. */
-function ignoredEnvFiles(root: string, files: string[]): string[] {
+async function ignoredEnvFiles(root: string, files: string[]): Promise<string[]> {
   const beside = new Set(files.filter((file) => BESIDE_ENV_FILE.test(file)));
   const folders = new Set([root, ...beside.values().map((file) => path.dirname(file))]);
-  const isLeftOut = (file: string) => /^\.env(\.|$)/.test(path.basename(file)) && !beside.has(file);
-  return [...folders].flatMap((folder) => entriesOf(folder)).filter(isLeftOut);
+  const listings = [...folders].map(async (folder) => {
+    const names = (await unlessMissing(fs.readdir(folder))) ?? [];
+    return names.filter((name) => /^\.env(\.|$)/.test(name)).map((name) => path.join(folder, name));
+  });
+  return (await Promise.all(listings)).flat().filter((file) => !beside.has(file));
 }
