@@ -1,5 +1,6 @@
 import type { Caution, Change, ChangeSummary } from '../../../shared/protocol/change.ts';
 import type { Db } from './database.ts';
+import { replacedChanges } from './replaced-changes.ts';
 
 export interface ChangeRecord extends Omit<Change, 'files' | 'unrecorded' | 'working'> {
   runId: string;
@@ -57,6 +58,7 @@ export function createChangeStore(db: Db) {
         .prepare<unknown[], ChangeRecord>(`${CHANGE} WHERE run_id = ? AND agent_id = ? ORDER BY id`)
         .all(runId, agentId),
     revision: () => db.prepare<[], number>('SELECT revision FROM change_revision').pluck().get(),
+    replaced: (runId: string) => replacedChanges(db, runId),
     summary: (runId: string) => summaryOf(db, runId),
     /** The change that an agent's further work joins. */
     current: (runId: string, agentId: number, place: Change['place']) =>
@@ -110,11 +112,13 @@ function editQueries(db: Db) {
 }
 
 function summaryOf(db: Db, runId: string): ChangeSummary {
-  const sql = `SELECT agent_id AS agentId, status, path FROM changes JOIN change_steps ON change_id = changes.id
+  const sql = `SELECT changes.id, agent_id AS agentId, status, path FROM changes JOIN change_steps ON change_id = changes.id
     WHERE run_id = @runId AND status IN ('pending', 'applied')
-    UNION SELECT agent_id, status, path FROM changes JOIN unrecorded_paths ON change_id = changes.id
+    UNION SELECT changes.id, agent_id, status, path FROM changes JOIN unrecorded_paths ON change_id = changes.id
     WHERE run_id = @runId AND status = 'pending' ORDER BY path`;
-  const rows = db.prepare<[object], { agentId: number; status: string; path: string }>(sql).all({ runId });
+  const all = db.prepare<[object], { id: number; agentId: number; status: string; path: string }>(sql).all({ runId });
+  const replaced = replacedChanges(db, runId);
+  const rows = all.filter(({ id }) => !replaced.has(id));
   const agents = (wanted: string) =>
     new Set(rows.flatMap(({ agentId, status }) => (status === wanted ? agentId : []))).size;
   return { pending: agents('pending'), applied: agents('applied'), files: [...new Set(rows.map(({ path }) => path))] };

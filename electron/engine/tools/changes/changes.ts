@@ -37,7 +37,8 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
   const ports = { store, places, env: gitEnv(env) };
   async function list(runId: string): Promise<Change[]> {
     await recordKilledCommands({ db, places, env }, runId);
-    const changes = (await recordsOf(ports, runId)).map(({ id, agentId, label, place, status, caution, owner }) => {
+    const records = asShown(ports, runId, await recordsOf(ports, runId));
+    const changes = records.map(({ id, agentId, label, place, status, caution, owner }) => {
       const contents = { files: filesOf(store.edits(id)), unrecorded: store.unrecorded(id) };
       return { id, agentId, label, place, status, caution, working: owner !== null, ...contents };
     });
@@ -67,7 +68,7 @@ export function createChanges({ db, places, env = {} }: { db: Db; places: Places
     commit: (root: string, request: CommitRequest) => review(() => commit(ports, { root, env }, request)),
     /** Whether deleting the run could lose work that exists only in a worktree, or a reverted edit that may be the user's own. */
     hasPending: (runId: string): boolean =>
-      store.ofRun(runId).some(({ id, status, owner }) => {
+      asShown(ports, runId, store.ofRun(runId)).some(({ id, status, owner }) => {
         if (status === 'reverted') return store.edits(id).some((edit) => edit.uncertain !== DOUBT.none);
         return status === 'pending' && (owner !== null || store.edits(id).length + store.unrecorded(id).length > 0);
       }),
@@ -90,6 +91,15 @@ async function recordsOf(ports: ChangePorts, runId: string): Promise<ChangeRecor
     if (change.owner !== null && !owners.isAlive(change.owner)) await leaveWorktree(ports, change, 'unfinished');
   }
   return ports.store.ofRun(runId);
+}
+
+/** The work of an agent that was replaced reads as that of one that started over. */
+function asShown({ store }: ChangePorts, runId: string, records: ChangeRecord[]): ChangeRecord[] {
+  const replaced = store.replaced(runId);
+  return records.map((change) => {
+    if (!replaced.has(change.id)) return change;
+    return { ...change, status: 'dropped', caution: change.caution === 'ignored' ? 'ignored' : 'superseded' };
+  });
 }
 
 async function chosen(ports: ChangePorts, runId: string, ids: number[]): Promise<ChangeRecord[]> {
