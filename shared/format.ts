@@ -15,6 +15,8 @@ export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }
 
+export const roughlyUsd = (usd: number) => `about ${formatUsd(usd)}`.replace('about <', 'under ');
+
 /** An unknown price never reads as $0. */
 export function formatCost({ costUsd, unpricedTokens }: Pick<Usage, 'costUsd' | 'unpricedTokens'>): string {
   if (unpricedTokens === 0) return formatUsd(costUsd);

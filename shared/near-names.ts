@@ -21,6 +21,6 @@ export function nearNames(written: string, names: Iterable<string>): string {
     .sort((a, b) => b.shared - a.shared || a.size - b.size);
   if (ranked.length === 0) return '';
   const listed = ranked.slice(0, MAX_LISTED).map(({ name }) => name);
-  const more = ranked.length > MAX_LISTED ? ` (and ${formatCount(ranked.length - MAX_LISTED)} others)` : '';
+  const more = ranked.length > MAX_LISTED ? ` (and ${formatCount(ranked.length - MAX_LISTED)} more)` : '';
   return `Nearest: ${listed.join(', ')}${more}.`;
 }

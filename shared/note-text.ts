@@ -1,7 +1,5 @@
-import { countOf, formatUsd } from './format.ts';
+import { countOf, roughlyUsd } from './format.ts';
 import type { NotePreview } from './protocol/note.ts';
-
-const roughly = (usd: number) => `about ${formatUsd(usd)}`.replace('about <', 'under ');
 
 /** Whom a note reaches and what it costs, in a few sentences. */
 export function notePreviewText(preview: NotePreview): string {
@@ -10,13 +8,13 @@ export function notePreviewText(preview: NotePreview): string {
     unfinished > 0 && countOf(unfinished, 'unfinished agent'),
     goingOn > 0 && countOf(goingOn, 'finished agent'),
   ].filter(Boolean);
-  const price = usd === null ? 'at an unknown price' : `for ${roughly(usd)} plus any work that it asks for`;
+  const price = usd === null ? 'at an unknown price' : `for ${roughlyUsd(usd)} plus any work that it asks for`;
   return [
     reached.length > 0 ? `Reaches ${reached.join(' and ')}, ${price}.` : 'Reaches only agents that start later.',
     startingOver &&
       `Your coding agent can't load a session, so the work of ${countOf(startingOver, 'agent')} is done again.`,
     dependents.agents > 0 &&
-      `${countOf(dependents.agents, 'later agent')} may run again, for ${roughly(dependents.usd)}.`,
+      `${countOf(dependents.agents, 'later agent')} may run again, for ${roughlyUsd(dependents.usd)}.`,
     leftOut > 0 && `Leaves out ${countOf(leftOut, 'finished agent')}.`,
   ]
     .filter(Boolean)

@@ -33,7 +33,10 @@ export const Pause = z.object({
   requestUsd: z.number().optional(),
   /** After a pilot, the measured price of the rest of the run. */
   restUsd: z.number().optional(),
-  /** With `projectedCap`, the phase whose first agents showed that the rest would pass the cap. */
+  /**
+   * With `projectedCap`, the phase whose first agents showed that the rest would pass the cap. With `pilot`, the phase
+   * that a correction is for, if it is not the first.
+   */
   phase: z.string().optional(),
 });
 export type Pause = z.infer<typeof Pause>;

@@ -1,9 +1,9 @@
-import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Conversation, FakeReply } from '../support/fake-model/server.ts';
-import { BIN, createWorkspace, type Workspace } from '../support/workspace.ts';
+import { createWorkspace } from '../support/workspace.ts';
 import { nodesOf } from './markdown.ts';
+import { inBash } from './shell.ts';
 
 const callTool = (name: string, input: object): FakeReply => ({ tools: [{ name, input }] });
 
@@ -19,16 +19,6 @@ function reply({ prompt, latest, turn }: Conversation): FakeReply {
   const comment = latest.includes('Use JSDoc') ? '/** @example run() */' : '// A function.';
   if (turn > 0 && !latest.includes('Use JSDoc')) return { text: 'Added a comment.' };
   return callTool('Edit', { file_path, old_string: 'export', new_string: `${comment}\nexport` });
-}
-
-function inBash(space: Workspace, commands: string) {
-  const script = `exec 2>&1\nfanout() { "$NODE" "$BIN" "$@"; }\n${commands}`;
-  const env = space.environment({ NODE: process.execPath, BIN });
-  return new Promise<{ code: unknown; output: string }>((resolve) => {
-    execFile('bash', ['-ec', script], { cwd: space.project, env }, (error, output) =>
-      resolve({ code: error ? error.code : 0, output }),
-    );
-  });
 }
 
 const linePattern = (line: string) =>

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { countOf, formatTokens, formatUsd } from '../../../shared/format.ts';
+import { countOf, formatTokens, formatUsd, roughlyUsd } from '../../../shared/format.ts';
 import type { Pause } from '../../../shared/protocol/model.ts';
 import type { CapChoice, RunReport } from '../../../shared/protocol/run.ts';
 import { pendingText, SKIPPED_WITH_PHASE, STOPPED_SINGLY } from '../../../shared/run-text.ts';
@@ -81,12 +81,13 @@ function nextStep(report: RunReport, finish?: CapChoice): string[] {
     const options = retryOptions(report);
     return options.length > 0 ? [`To run those again: ${resume} ${options.join(' ')}`] : [];
   }
+  const phase = report.pause?.phase ? ` --phase ${quoteIfNeeded(report.pause.phase)}` : '';
   if (report.pilot)
     return [
       `To run the rest: ${resume} [--model NAME]`,
-      `To correct these and run the rest: fanout note ${report.runId} TEXT --finished`,
+      `To correct these and run the rest: fanout note ${report.runId} TEXT${phase} --finished`,
     ];
-  if (finish) return [`To finish, for about ${formatUsd(finish.usd)} more: ${resume} --max-cost ${finish.capUsd}`];
+  if (finish) return [`To finish, for ${roughlyUsd(finish.usd)} more: ${resume} --max-cost ${finish.capUsd}`];
   return [`To go on: ${resume}${(report.pause && REMEDIES[report.pause.kind]) ?? ''}`];
 }
 

@@ -4,7 +4,7 @@ import { sessionToLoad } from '../../agents/outside/answer.ts';
 import { charactersPerTokenOf } from '../../models/cache/request-shape.ts';
 import type { ResolvedModel } from '../../models/contract.ts';
 import { type PriceAt, usageOf } from '../../models/pricing/prices.ts';
-import { type AgentRecord, isAnswered } from '../../store/call-record.ts';
+import { type AgentRecord, isAgent, isAnswered, type RowRecord } from '../../store/call-record.ts';
 import type { NewNote } from '../../store/notes.ts';
 import type { LaunchPlan } from '../contract.ts';
 import type { RunPorts } from '../ports.ts';
@@ -16,14 +16,14 @@ const CACHE_LIFE_MS = { '5m': 5 * 60_000, '1h': 60 * 60_000 };
 
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
-/** Whom a note would reach among the run's present `agents`, and what it would add to the bill. */
+/** Whom a note would reach among the run's present `rows`, and what it would add to the bill. */
 export function previewNote(
   ports: RunPorts,
   run: { id: string; plan: LaunchPlan },
-  agents: AgentRecord[],
+  rows: RowRecord[],
   note: NewNote,
 ): NotePreview {
-  const addressed = agents.filter((agent) => isFor(note, agent));
+  const addressed = rows.filter(isAgent).filter((agent) => isFor(note, agent));
   const unfinished = addressed.filter(({ ended }) => ended === null);
   const answered = addressed.filter(isAnswered);
   const goingOn = note.finished ? answered : [];
@@ -46,7 +46,7 @@ export function previewNote(
     ...unfinished.map((agent) => price(agent, { cacheWriteTokens: noteTokens(agent) })),
     ...goingOn.map((agent) => (startingOver.has(agent) ? costSoFar(agent) : price(agent, lastTurnAgain(agent)))),
   ];
-  const dependents = dependentsOf(goingOn, agents);
+  const dependents = dependentsOf(goingOn, rows);
   return {
     unfinished: unfinished.length,
     goingOn: goingOn.length,
@@ -81,18 +81,24 @@ function pricerFor({ models }: RunPorts, plan: LaunchPlan) {
   return { price, isOutside: (agent: AgentRecord) => modelOf(agent).outside };
 }
 
-/** The agents that one of `changed` led to, and those that waited for the whole fan-out that it was part of. */
-function dependentsOf(changed: AgentRecord[], agents: AgentRecord[]): AgentRecord[] {
+/**
+ * The agents that one of `changed` led to, and those that waited for a whole fan-out that it was part of. They may be
+ * among `changed` too: if a planner's answer changes, its workers begin again from their new prompts.
+ */
+function dependentsOf(changed: AgentRecord[], rows: RowRecord[]): AgentRecord[] {
   const followed = new Set(changed.map(({ id }) => id));
-  const causes = new Set(changed.map(({ causedBy }) => causedBy));
-  const siblings = agents.filter(({ causedBy }) => causes.has(causedBy));
-  const fanOutEnded = siblings.reduce((last, { ended }) => Math.max(last, ended ?? Infinity), 0);
+  const agents = rows.filter(isAgent);
+  const fanOutsEnded = [...Map.groupBy(changed, ({ phase }) => phase).values()].map((inPhase) => {
+    const causes = new Set(inPhase.map(({ causedBy }) => causedBy));
+    const siblings = agents.filter(({ causedBy }) => causes.has(causedBy));
+    return siblings.reduce((last, { ended }) => Math.max(last, ended ?? Infinity), 0);
+  });
+  const firstEnded = Math.min(...fanOutsEnded);
   const dependents: AgentRecord[] = [];
-  for (const agent of agents.toSorted((a, b) => a.order - b.order)) {
-    const follows = followed.has(agent.causedBy) || (changed.length > 0 && agent.id > fanOutEnded);
-    if (!follows) continue;
-    followed.add(agent.id);
-    if (agent.startedAt !== null) dependents.push(agent);
+  for (const row of rows.toSorted((a, b) => a.order - b.order)) {
+    if (!followed.has(row.causedBy) && row.id < firstEnded) continue;
+    followed.add(row.id);
+    if (isAgent(row) && row.startedAt !== null) dependents.push(row);
   }
   return dependents;
 }

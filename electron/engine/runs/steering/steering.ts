@@ -56,8 +56,8 @@ export function createSteering(
     },
     previewNote(target: NoteTarget & { text?: string }) {
       const run = registry.row(target.runId);
-      const [agents, { plan }] = [agentsOf(run), loadRunConfig(ports, run.id)];
-      return previewNote(ports, { id: run.id, plan }, agents, noteFor(run, agents, target));
+      const [rows, { plan }] = [rowsOf(run), loadRunConfig(ports, run.id)];
+      return previewNote(ports, { id: run.id, plan }, rows, noteFor(run, rows.filter(isAgent), target));
     },
     notes: (runId: string) =>
       ports.notes

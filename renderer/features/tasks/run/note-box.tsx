@@ -80,14 +80,16 @@ function Sending({ run, audience, isForFinished, text, onSent, children }: Sendi
   );
 }
 
-/** Starts out addressed to the open agent or the active phase, and keeps that address once there is text. */
+/** Starts out addressed to the open agent, the active phase or a pilot's, and keeps that address once there is text. */
 export function NoteBox({ run, agent }: { run: RunRow; agent: AgentRow | undefined }) {
   const connected = useApp((state) => state.connected);
   const activeKey = usePane((state) => state.activeKey);
   const [text, keep] = useKeptText(`${runKey(run.id)}note`);
   const [chosen, choose] = useState<Audience>();
   const offered = audiencesOf(run, agent);
-  const inView = offered.find(({ key }) => key === (agent ? agentKey(agent.id) : activeKey)) ?? EVERYONE;
+  const piloted = run.pause?.kind === 'pilot' && run.pause.phase;
+  const wanted = [agent ? agentKey(agent.id) : activeKey, piloted && phaseKey(piloted)];
+  const inView = wanted.flatMap((each) => offered.filter(({ key }) => key === each))[0] ?? EVERYONE;
   const audience = (text && chosen) || inView;
   const choices = offered.some(({ key }) => key === audience.key) ? offered : [...offered, audience];
   const isForFinished = run.status === 'completed' || run.pause?.kind === 'pilot' || 'agentId' in audience.target;
