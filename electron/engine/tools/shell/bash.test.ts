@@ -180,6 +180,7 @@ test('advice fits the cause, and an unknown parameter is refused', async () => {
     /REFUSED.*Start the server/s,
   );
   expect(await agent.fails('Bash', { command: './a.sh' })).not.toContain('sandbox');
+  expect(await agent.ok('Bash', { command: 'echo found | rg ou' })).toBe('found');
   expect(await agent.fails('Bash', { command: 'true', run_in_background: true })).toContain('no parameter run_in');
   expect(await agent.ok('Bash', { command: 'echo $npm_config_update_notifier', run_in_background: false })).toBe(
     'false',

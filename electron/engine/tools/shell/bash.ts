@@ -1,4 +1,5 @@
 import os from 'node:os';
+import path from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../../../shared/problem.ts';
 import type { Settings } from '../../config/settings/settings-shape.ts';
@@ -12,6 +13,7 @@ import { MAX_OUTPUT_CHARS } from '../output.ts';
 import { NoSandbox, noteSandboxProblem } from '../sandbox/no-sandbox.ts';
 import type { ShellSandbox } from '../sandbox/shell-sandbox.ts';
 import { withoutClosedPatches } from '../sandbox/undiffed.ts';
+import { ripgrepPath } from '../search/ripgrep.ts';
 import { Argument, Count, defineTool, type Tool, type ToolContext } from '../tool.ts';
 import { relocateEnv } from '../worktrees/dependencies.ts';
 import { type CommandResult, runCommand } from './command.ts';
@@ -94,7 +96,7 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges, form
     const command = {
       script,
       cwd: scope.workspace,
-      env: { ...NO_UPDATE_NOTICES, ...env, ...UNATTENDED },
+      env: { ...NO_UPDATE_NOTICES, ...env, ...UNATTENDED, ...(await withRipgrep(input.command, env.PATH)) },
       timeoutMs,
       signal,
       streamChars: form.streamChars,
@@ -144,6 +146,12 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges, form
     sandbox: confinement,
     run,
   });
+}
+
+/** Models reach for `rg`, which many machines lack. Fanout's copy comes last, so the user's own is preferred. */
+async function withRipgrep(command: string, searched: string | undefined): Promise<{ PATH?: string }> {
+  if (!searched || !/\brg\b/.test(command)) return {};
+  return { PATH: [searched, path.dirname(await ripgrepPath())].join(path.delimiter) };
 }
 
 const maxTimeoutMs = (settings: Settings) => Math.max(settings.bashDefaultTimeoutMs, settings.bashMaxTimeoutMs);
