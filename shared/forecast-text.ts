@@ -1,5 +1,6 @@
 import { formatTokens, formatUsd } from './format.ts';
 import type { Forecast, PhaseForecast } from './protocol/launch.ts';
+import { BATCH_PRICE_FACTOR } from './providers.ts';
 
 type Range = Forecast['tokens'];
 
@@ -11,6 +12,15 @@ function rangeText({ low, high }: Range, format: (value: number) => string, isOp
 }
 
 export const costText = ({ usd, isOpenEnded }: Forecast) => usd && rangeText(usd, formatUsd, isOpenEnded);
+
+export function inBatches({ usd, ...forecast }: Forecast): Forecast {
+  return { ...forecast, usd: usd && { low: usd.low * BATCH_PRICE_FACTOR, high: usd.high * BATCH_PRICE_FACTOR } };
+}
+
+/** Both prices, for a choice between economy and live requests. */
+export function economyText(forecast: Forecast): string {
+  return forecast.usd ? `${costText(inBatches(forecast))} instead of ${costText(forecast)}` : 'half the price';
+}
 
 export const tokensText = ({ tokens, isOpenEnded }: Forecast) =>
   `${rangeText(tokens, formatTokens, isOpenEnded)} tokens`;

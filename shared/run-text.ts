@@ -63,9 +63,13 @@ export function runProgressText({ counts }: RunRow): string {
 }
 
 /** Such as "59 reused, 1 runs again". */
-export function previewText({ reused, again, atLeast }: RelaunchPreview): string {
-  return `${formatCount(reused)} reused, ${atLeast ? 'at least ' : ''}${formatCount(again)} ${again === 1 ? 'runs' : 'run'} again`;
+export function previewText(preview: RelaunchPreview): string {
+  const { reused, again, atLeast } = preview;
+  return `${formatCount(reused)} reused, ${atLeast ? 'at least ' : ''}${formatCount(again)} ${again === 1 ? 'runs' : 'run'} again${fromDenialText(preview)}`;
 }
+
+export const fromDenialText = ({ fromDenial }: RelaunchPreview) =>
+  fromDenial ? ` (${formatCount(fromDenial)} going on from a denial, with earlier work kept)` : '';
 
 export interface FailureGroup<Failure> {
   key: string;
@@ -88,6 +92,14 @@ export function groupFailures<Failure extends { label: string; message: string }
     message: alike[0]?.message ?? key,
     failures: alike,
   }));
+}
+
+export function batchLines({ inBatch }: RunReport): string[] {
+  if (!inBatch) return [];
+  const since = new Date(inBatch.since).toLocaleString();
+  return [
+    `${countOf(inBatch.agents, 'agent')} in a batch since ${since}, not yet in the cost. Only a stop cancels it.`,
+  ];
 }
 
 export function pendingText({ pending }: RunReport['changes']): string {

@@ -108,6 +108,8 @@ export const RunReport = z.object({
   pause: Pause.optional(),
   /** While a pilot has paused the run, the answers so far. */
   pilot: z.array(z.object({ label: z.string(), phase: z.string(), answer: z.unknown() })).optional(),
+  /** Requests that are with the provider, and are not in `usage` yet. A pause or a kill leaves them there. */
+  inBatch: RunRow.shape.inBatch,
   questions: RunRow.shape.questions,
   notPassing: RunRow.shape.notPassing,
   rehearsal: z.literal(true).optional(),
@@ -119,6 +121,8 @@ export const RelaunchPreview = z.object({
   reused: z.number(),
   /** Agents that run again or for the first time. With `atLeast`, more may follow from their answers. */
   again: z.number(),
+  /** Those of them that were denied something, and go on with their work kept. */
+  fromDenial: z.number().optional(),
   atLeast: z.boolean(),
   /** Set where a change to the project makes agents run again, or leaves reused results out of date. */
   reasons: ChangeReasons.optional(),

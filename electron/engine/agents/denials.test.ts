@@ -35,6 +35,8 @@ test('a denied call is made again under Retry failed, with no request for it', a
   const { runId, result } = await world.run(`${META}return agent('a')`);
   expect(result).toBe('denied');
   const allowed = world.open({ flags: { allow: ['Edit'] } });
+  const preview = (force) => allowed.call('run.preview', { runId, retryFailed: true, force });
+  expect([(await preview([])).fromDenial, (await preview([1])).fromDenial]).toEqual([1, undefined]);
   await allowed.call('run.relaunch', { runId, retryFailed: true });
   expect(await world.finish(runId)).toMatchObject({ result: 'done', denials: [] });
   expect(world.model.requests.map(({ turn }) => turn)).toEqual([0, 1, 2, 2]);

@@ -46,6 +46,9 @@ export function goOnFromDenial(store: TranscriptStore, runId: string, agentId: n
   return true;
 }
 
+export const hasStandingDenial = (store: TranscriptStore, runId: string, agentId: number): boolean =>
+  standingDenials(store.findOpen(runId, agentId)?.entries ?? []).length > 0;
+
 /**
  * Ends an agent that gave up at a denial, was granted that call, and has just been denied a later one. The user is
  * granting rules one by one, so the reply in which it would give up again is one that the next retry would throw away.

@@ -26,7 +26,7 @@ export function createDispatch(handlers: Handlers, session: Session, evictIdle: 
   function handle(name: string, input: unknown): unknown {
     if (session.isClosed) throw new Problem('closed', 'Fanout has been closed.');
     if (!isCommand(name)) throw new Problem('bad-command', `There is no command "${name.slice(0, 80)}".`);
-    const parsed = checked<unknown>(commands[name].input, input, `the input of ${name}`);
+    const parsed = checked<unknown>(commands[name].input, input, 'the input');
     recheckFiles();
     evictIdle();
     // A session may name another project's run, as `resume` can. From then on it gets that project's events too.

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { firstLine, formatCost } from '../../../shared/format.ts';
 import type { RunReport, RunRow } from '../../../shared/protocol/run.ts';
-import { groupFailures, pendingText, runStatusText, shortfalls } from '../../../shared/run-text.ts';
+import { groupFailures, batchLines, pendingText, runStatusText, shortfalls } from '../../../shared/run-text.ts';
 import { totalTokens } from '../../../shared/usage.ts';
 import type { Runs } from '../runs/contract.ts';
 import { isRecord } from '../../../shared/json.ts';
@@ -40,11 +40,15 @@ export function runReportText(runs: Runs, runId: string): string {
     `${done} of ${total} agents finished${reused > 0 ? `, ${reused} of them reused` : ''}.`,
     ...phases.map(({ title, counts }) => `${title}: ${counts.done} of ${counts.total} done, ${counts.active} running.`),
     ...(run.pause && run.pause.kind !== 'question' ? [run.pause.message] : []),
+    ...(run.pause?.kind === 'pilot' && run.pause.phase
+      ? [`To correct them, send a note to the phase ${run.pause.phase} alone, with finished.`]
+      : []),
     ...(run.questions ?? []).map(({ text, choices }) => {
       const offered = choices ? ` Choices: ${JSON.stringify(choices)}` : '';
       return `It asks the user: ${firstLine(text, MAX_MESSAGE_LENGTH)}${offered}`;
     }),
     `Usage: ${totalTokens(run.usage)} tokens, ${formatCost(run.usage)}.`,
+    ...batchLines(report),
     `Script: ${path.join(runs.filesDir(run.project), runId, 'script.js')}`,
     ...faults(report),
     ...reuseLines(report),

@@ -114,7 +114,11 @@ export function createRuns(ports: RunPorts, flags: Flags, registry = createRegis
       // The store is a moment behind a live run, whose count of failures the window already shows.
       const ending = { swallowed: live.get(runId)?.progress.swallowed ?? swallowed, result };
       const troubled = ports.calls.troubledAgents(runId, run.launch);
-      const report = buildReport(run, troubled, ending, ports.changes.summary(runId));
+      const inBatch = ports.models.batches.uncollected(runId);
+      const report = {
+        ...buildReport(run, troubled, ending, ports.changes.summary(runId)),
+        ...(inBatch && { inBatch }),
+      };
       return run.pause?.kind === 'pilot'
         ? { ...report, pilot: pilotAnswers(ports, run, agentsOf(run).filter(isAgent)) }
         : report;

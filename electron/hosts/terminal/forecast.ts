@@ -1,4 +1,4 @@
-import { costText, eachText, tokensText } from '../../../shared/forecast-text.ts';
+import { costText, eachText, economyText, tokensText } from '../../../shared/forecast-text.ts';
 import { formatUsd } from '../../../shared/format.ts';
 import type { CommandOutput } from '../../../shared/protocol/commands.ts';
 import { quoteIfNeeded } from '../../engine/app/door.ts';
@@ -6,7 +6,10 @@ import { table } from './table.ts';
 import { changeLines, offerText } from '../../../shared/reuse-text.ts';
 
 /** What the launch card shows in the app. */
-export function forecastText({ forecast, capUsd, args, reuse }: CommandOutput<'run.forecast'>): string {
+export function forecastText(
+  { forecast, capUsd, args, reuse }: CommandOutput<'run.forecast'>,
+  economy = false,
+): string {
   const { phases, permissions, commands, basis, accounts, large, warnings } = forecast;
   const rows = phases.map((phase) => [
     phase.title,
@@ -22,6 +25,7 @@ export function forecastText({ forecast, capUsd, args, reuse }: CommandOutput<'r
       : []),
     `Account: ${accounts.join(', ') || 'none yet'}`,
     `Estimate: ${tokensText(forecast)}, ${costText(forecast) ?? 'price unknown'}. ${basis}`,
+    ...(economy ? [`Economy: at best ${economyText(forecast)}. Each turn can take up to 24 hours.`] : []),
     ...(reuse ? [`Reuse: ${offerText(reuse)}`, ...changeLines(reuse)] : []),
     `Cap: ${formatUsd(capUsd)}${large ? '. Large workflow' : ''}`,
     ...warnings.map((warning) => `Warning: ${warning}`),

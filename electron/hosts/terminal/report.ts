@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { countOf, formatTokens, formatUsd, roughlyUsd } from '../../../shared/format.ts';
 import type { Pause } from '../../../shared/protocol/model.ts';
 import type { CapChoice, RunReport } from '../../../shared/protocol/run.ts';
-import { pendingText, SKIPPED_WITH_PHASE, STOPPED_SINGLY } from '../../../shared/run-text.ts';
+import { batchLines, pendingText, SKIPPED_WITH_PHASE, STOPPED_SINGLY } from '../../../shared/run-text.ts';
 import { isRule, quoteIfNeeded } from '../../engine/app/door.ts';
 import { EXIT, type Terminal } from './terminal.ts';
 import { reuseLines } from '../../../shared/reuse-text.ts';
@@ -106,6 +106,7 @@ export function summaryOf(report: RunReport, finish?: CapChoice): string {
     `${report.name} ${report.status}${report.partial ? ' (partial)' : ''}: ${facts.join(', ')}. Run ${report.runId}`,
     ...(report.error ? [report.error] : []),
     ...(pause ? [pause.message] : []),
+    ...batchLines(report),
     ...questionLines(report),
     ...(report.notPassing ?? []).map((reason) => `Not passing: ${reason}`),
     ...(failures.length > 0 ? ['Failed:', ...grouped(failures, ({ message }) => message)] : []),

@@ -1,7 +1,5 @@
-import { costText } from '../../../shared/forecast-text.ts';
+import { costText, inBatches } from '../../../shared/forecast-text.ts';
 import { countOf } from '../../../shared/format.ts';
-import type { Forecast } from '../../../shared/protocol/launch.ts';
-import { BATCH_PRICE_FACTOR } from '../../../shared/providers.ts';
 import { changeLines, offerText } from '../../../shared/reuse-text.ts';
 import { previewText } from '../../../shared/run-text.ts';
 import { Check } from '../../ui/field.tsx';
@@ -11,10 +9,6 @@ import styles from './launch.module.css';
 import type { CardProps } from './use-choices.ts';
 
 const MAX_CHANGES_SHOWN = 3;
-
-export function inBatches({ usd, ...forecast }: Forecast): Forecast {
-  return { ...forecast, usd: usd && { low: usd.low * BATCH_PRICE_FACTOR, high: usd.high * BATCH_PRICE_FACTOR } };
-}
 
 export function LaunchCost({ card: { forecast, relaunch, reuse }, choices, choose }: CardProps) {
   const reused = relaunch?.reused ?? (choices.reuse ? reuse?.reused : 0);

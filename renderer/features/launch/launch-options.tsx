@@ -1,4 +1,4 @@
-import { costText, tokensText } from '../../../shared/forecast-text.ts';
+import { economyText, tokensText } from '../../../shared/forecast-text.ts';
 import { formatTokens } from '../../../shared/format.ts';
 import type { LaunchCard } from '../../../shared/protocol/launch.ts';
 import type { ModelChoice } from '../../../shared/protocol/model.ts';
@@ -10,7 +10,6 @@ import { PathText } from '../../ui/text.tsx';
 import { ModelSelect } from '../accounts/model-select.tsx';
 import { Fact } from './fact.tsx';
 import { EDIT_PROJECT_RULE } from './launch-access.tsx';
-import { inBatches } from './launch-cost.tsx';
 import styles from './launch.module.css';
 import { type CardProps, usePhaseModels } from './use-choices.ts';
 
@@ -47,7 +46,7 @@ function Economy({ card: { forecast }, choices, choose }: CardProps) {
   const accounts = useApp((state) => state.accounts);
   const payers = accounts.filter(({ name }) => forecast.accounts.includes(name));
   if (!choices.economy && (payers.length === 0 || !payers.every(batchesOf))) return null;
-  const price = forecast.usd ? `${costText(inBatches(forecast))} instead of ${costText(forecast)}` : 'half the price';
+  const price = economyText(forecast);
   return (
     <Fact name="Economy">
       <Check

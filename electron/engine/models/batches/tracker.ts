@@ -83,6 +83,16 @@ export class BatchTracker {
     }
   }
 
+  /** What the provider still has of a run's, whether or not any process waits for it. */
+  uncollected(runId: string): { agents: number; since: number } | undefined {
+    const open = this.#ports.store.toFollow(runId).filter(({ cancelled }) => !cancelled);
+    if (open.length === 0) return undefined;
+    return {
+      agents: open.reduce((sum, { size }) => sum + size, 0),
+      since: Math.min(...open.map(({ createdAt }) => createdAt)),
+    };
+  }
+
   /** Whether this process will see the run's money come back. */
   follows({ runId }: BatchHold): boolean {
     return this.#followed.values().some((followed) => followed.runId === runId);

@@ -1,9 +1,11 @@
 import type { RelaunchPreview } from '../../../../shared/protocol/run.ts';
-import { type StoredCall, isAgent, isAnswered } from '../../store/call-record.ts';
+import { checkCouldNotRun } from '../../agents/check.ts';
+import { hasStandingDenial } from '../../agents/denials.ts';
+import { type AgentRecord, type StoredCall, isAgent, isAnswered } from '../../store/call-record.ts';
 import { createModelResolver, phaseOf } from '../scheduling/model-resolver.ts';
 import type { RunPorts } from '../ports.ts';
 import { rehearse } from './rehearsal.ts';
-import { applyRelaunchRule, type RelaunchChoice } from '../replay/relaunch-rule.ts';
+import { applyRelaunchRule, deniedToRetry, type RelaunchChoice } from '../replay/relaunch-rule.ts';
 import type { RunConfig } from '../lifecycle/run-config.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { reopenForNotes } from '../steering/notes.ts';
@@ -25,6 +27,7 @@ export async function previewLaunch(
   // An agent that runs again is expected to answer as it did before, where it did answer.
   const answered = new Map(history.records.map((record) => [record.id, isAnswered(record) ? record.ended : null]));
   const writing = phasesThatWrite(history.records);
+  const denied = keptThroughDenial(ports, run.id, choice ? deniedToRetry(history.records, choice) : []);
   if (choice) applyRelaunchRule(history.records, choice);
   reopenForNotes(history.records, ports.notes.after(run.id));
   const { signal } = new AbortController();
@@ -50,13 +53,20 @@ export async function previewLaunch(
   const again = agents.filter(({ replayed, record }) => !replayed && !taker.saved.has(record.id));
   const reasons = reasonsOf(again, ({ record }) => record.reuse?.again ?? taker.reasons.get(record.id));
   const outOfDate = agents.filter(({ replayed, record }) => replayed && record.reuse?.outOfDate).length;
+  const fromDenial = again.filter(({ record }) => denied.has(record.id) && !record.reuse?.again).length;
   return {
     reused: agents.filter((call) => call.replayed && isAnswered(call.record)).length + taker.saved.size,
     ...(reasons.length > 0 && { reasons }),
     ...(outOfDate > 0 && { outOfDate }),
     again: again.length,
+    ...(fromDenial > 0 && { fromDenial }),
     atLeast: ending?.status !== 'returned' || again.some(({ afterStandIn }) => afterStandIn),
   };
+}
+
+function keptThroughDenial({ transcripts }: RunPorts, runId: string, denied: AgentRecord[]): Set<number> {
+  const kept = denied.filter(({ id, state }) => hasStandingDenial(transcripts, runId, id) || checkCouldNotRun(state));
+  return new Set(kept.map(({ id }) => id));
 }
 
 /** An agent that has never finished is expected to do as at least half of its phase did. */

@@ -2,14 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { Problem } from '../../../../shared/problem.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
 import { checkCouldNotRun } from '../../agents/check.ts';
-import { goOnFromDenial, wasStoppedAtDenial } from '../../agents/denials.ts';
-import { isAgent } from '../../store/call-record.ts';
+import { goOnFromDenial } from '../../agents/denials.ts';
 import type { NewNote } from '../../store/notes.ts';
 import { refuseWithoutBatches } from '../../models/batches/batches.ts';
 import type { RunRecord } from '../../store/run-record.ts';
 import type { LaunchPlan } from '../contract.ts';
 import type { RunPorts } from '../ports.ts';
-import { applyRelaunchRule, type RelaunchChoice } from '../replay/relaunch-rule.ts';
+import { applyRelaunchRule, deniedToRetry, type RelaunchChoice } from '../replay/relaunch-rule.ts';
 import { writeScriptFile } from './run-files.ts';
 import { noCounts, RunTotals } from '../progress/run-totals.ts';
 import { storedPlan, type RunConfig } from './run-config.ts';
@@ -112,9 +111,7 @@ function updatedRun(runs: RunPorts['runs'], { reuse, project, script }: LaunchPl
 
 function commitRelaunch({ calls, transcripts }: RunPorts, runId: string, choice: RelaunchChoice): void {
   const { records } = calls.history(runId);
-  const denied = records.filter(isAgent).filter(({ id, denials }) => denials.length > 0 && !choice.force.includes(id));
-  const goingOn = denied.filter(({ state }) => choice.retryFailed || wasStoppedAtDenial(state));
-  const asDenied = new Map(goingOn.map((agent) => [agent.id, { ...agent }]));
+  const asDenied = new Map(deniedToRetry(records, choice).map((agent) => [agent.id, { ...agent }]));
   const { changed, restarted } = applyRelaunchRule(records, choice);
   for (const agent of restarted) {
     const before = asDenied.get(agent.id);

@@ -1,3 +1,4 @@
+import { wasStoppedAtDenial } from '../../agents/denials.ts';
 import { type AgentRecord, type StoredCall, hasRow, isAgent, reopen } from '../../store/call-record.ts';
 import { CALL_KINDS } from '../calls/kinds.ts';
 
@@ -5,6 +6,12 @@ export interface RelaunchChoice {
   force: readonly number[];
   /** Also takes in agents that finished although a tool was denied to them. */
   retryFailed: boolean;
+}
+
+/** The denied agents that keep their work, if the relaunch runs them again. */
+export function deniedToRetry(records: StoredCall[], choice: RelaunchChoice): AgentRecord[] {
+  const denied = records.filter(isAgent).filter(({ id, denials }) => denials.length > 0 && !choice.force.includes(id));
+  return denied.filter(({ state }) => choice.retryFailed || wasStoppedAtDenial(state));
 }
 
 /** Changes `records`, which are in creation order, as any relaunch but a plain resume must. */

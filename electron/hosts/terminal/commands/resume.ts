@@ -9,15 +9,17 @@ import { announceSetup } from '../progress.ts';
 import { EXIT } from '../terminal.ts';
 import { withFanout } from '../with-fanout.ts';
 import { changeLines } from '../../../../shared/reuse-text.ts';
+import { fromDenialText } from '../../../../shared/run-text.ts';
 
 function previewText(preview: RelaunchPreview): string {
   return [countsText(preview), ...changeLines(preview)].join('\n');
 }
 
-function countsText({ reused, again, atLeast }: RelaunchPreview): string {
+function countsText(preview: RelaunchPreview): string {
+  const { reused, again, atLeast } = preview;
   const reuse = `${countOf(reused, 'result')} reused`;
   if (atLeast && again === 0) return `${reuse}; how many agents will run is not known yet.`;
-  return `${reuse}, ${atLeast ? 'at least ' : ''}${countOf(again, 'agent')} to run.`;
+  return `${reuse}, ${atLeast ? 'at least ' : ''}${countOf(again, 'agent')} to run${fromDenialText(preview)}.`;
 }
 
 async function resume(fanout: Fanout, context: Context): Promise<number> {

@@ -23,7 +23,7 @@ async function rehearse(fanout: Fanout, context: Context, workflow: Workflow): P
       ...report,
       forecast: { ...expected.forecast, capUsd: expected.capUsd, reuse: expected.reuse },
     });
-  else terminal.print(forecastText(expected));
+  else terminal.print(forecastText(expected, options.economy));
   terminal.note(summaryOf(report));
   return exitCodeOf(report);
 }
