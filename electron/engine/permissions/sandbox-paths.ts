@@ -17,7 +17,8 @@ export async function sandboxPathsFor(policy: Policy, root: string, places: Plac
   const isReadOnly = scope.readOnly || mode === 'plan';
   const allowWrite = isReadOnly ? [] : [scope.workspace, ...settings.additionalDirectories, ...scope.extraDirs()];
   const [sealed, unreadable, unwritable] = await Promise.all([
-    allBut(namesOf(places.home).real, namesOf(scope.workspace).real),
+    // A worktree is opened again inside the hidden home. Listing all that is beside it would grow with the run.
+    allBut(namesOf(places.home).real, namesOf(root).real),
     deniedPaths(policy, root, 'read'),
     deniedPaths(policy, root, 'edit'),
   ]);

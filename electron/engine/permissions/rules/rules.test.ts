@@ -107,9 +107,7 @@ test("the project's rules follow an agent into its worktree, and it can't edit t
   const { denyRead, allowWrite } = await fixture.permissions.sandboxPaths(fixture.scope({ workspace }));
   expect(allowWrite).toEqual([workspace]);
   expect(denyRead).toEqual(
-    expect.arrayContaining(
-      ['fanout.db', 'worktrees/2', 'worktrees/1/.env'].map((name) => path.join(fixture.places.home, name)),
-    ),
+    expect.arrayContaining(['', 'worktrees/1/.env'].map((name) => path.join(fixture.places.home, name))),
   );
 });
 

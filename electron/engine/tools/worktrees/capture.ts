@@ -17,6 +17,9 @@ import { type LaunchSnapshot, withOwnIndex } from './launch-snapshot.ts';
 /** Git compares every name with each path that it is given, and Windows limits a command's length. */
 const MAX_NAMED = { paths: 50, chars: 8000 };
 
+/** `ls-files --modified` would look at every file, and through a link that has taken a folder's place. */
+const LIST_MODIFIED = ['diff', '--name-only', '--no-renames', '--ignore-submodules=dirty', '-O/dev/null'];
+
 export interface Capture {
   edits: FileEdit[];
   /** Files outside git that a command made, or that would replace one of the project's. Often they are build output. */
@@ -56,8 +59,7 @@ export async function captureWorktree(
 /** Returns the names of the files that it compared. */
 async function captureInGit(capturing: Capturing): Promise<Set<string>> {
   const { place, versions, scratch, found } = capturing;
-  const listed = [...(await listChanged(scratch, found.touched)), ...behindLinks(capturing).map((name) => `C ${name}`)];
-  const tracked = listed.filter((entry) => !entry.startsWith('?')).map((entry) => entry.slice(2));
+  const { tracked, others } = await listChanged(scratch, found.touched);
   const readable = tracked.filter((name) => !isGarbled(path.join(place.folder, name)));
   const originals = `${place.folder}.before-${randomUUID()}`;
   try {
@@ -65,14 +67,7 @@ async function captureInGit(capturing: Capturing): Promise<Set<string>> {
       const args = ['checkout-index', '-z', '--stdin', '--force', `--prefix=${originals}/`];
       await git(args, { ...scratch, input: readable.join('\0') });
     }
-    const names = new Set(
-      (
-        await withNestedFiles(
-          capturing,
-          listed.map((entry) => entry.slice(2)),
-        )
-      ).sort(),
-    );
+    const names = new Set((await withNestedFiles(capturing, [...tracked, ...others])).sort());
     for (const name of names) {
       const sides = await sidesOf(capturing, originals, name);
       if (sides && !sameState(...sides)) found.edits.push(await saveEdit(versions, name, ...sides));
@@ -85,23 +80,20 @@ async function captureInGit(capturing: Capturing): Promise<Set<string>> {
 
 const isOutsideRepository = (name: string) => path.posix.basename(name) !== '.git';
 
-/** Asks git which files are changed or new. Where few were touched, it is asked about those alone. */
-async function listChanged(scratch: GitOptions, touched: Touched | undefined): Promise<string[]> {
-  const names = touched && [...touched.files, ...touched.added.filter(isOutsideRepository)];
-  if (names?.length === 0) return [];
-  const areFew = names && names.length <= MAX_NAMED.paths && names.join().length <= MAX_NAMED.chars;
-  const paths = areFew ? names.map((name) => `:(literal)${name}`) : [];
-  const kinds = touched?.files.length === 0 ? ['--others'] : ['--others', '--modified'];
-  return splitAtNul(await git(['ls-files', '-z', '-t', ...kinds, '--exclude-standard', '--', ...paths], scratch));
+/** Asks git which files are changed, and which are new. Where few were touched, it is asked about those alone. */
+async function listChanged(scratch: GitOptions, touched: Touched | undefined) {
+  async function list(args: string[], names: string[] | undefined): Promise<string[]> {
+    if (names?.length === 0) return [];
+    const areFew = names && names.length <= MAX_NAMED.paths && names.join().length <= MAX_NAMED.chars;
+    const paths = areFew ? names.map((name) => `:(literal)${name}`) : [];
+    return splitAtNul(await git([...args, '-z', '--', ...paths], scratch));
+  }
+  const [tracked, others] = await Promise.all([
+    list(LIST_MODIFIED, touched?.files),
+    list(['ls-files', '--others', '--exclude-standard'], touched?.added.filter(isOutsideRepository)),
+  ]);
+  return { tracked, others };
 }
-
-/** Where a link has taken a folder's place, git looks through it, and so misses that the folder's files have gone. */
-function behindLinks({ place, found: { touched } }: Capturing): string[] {
-  if (!touched?.lostFolders.length) return [];
-  return touched.files.filter((name) => isBehindLink(path.join(place.folder, name)));
-}
-
-const isBehindLink = (file: string) => realPath(path.dirname(file)) !== path.dirname(file);
 
 /** The files in ignored paths. Git walks the whole tree for these, so it is asked only if a new file is unaccounted for. */
 async function ignoredFiles({ launch, place, scratch, found }: Capturing, done: Set<string>): Promise<string[]> {
@@ -165,7 +157,7 @@ async function withNestedFiles(capturing: Capturing, names: string[]): Promise<s
 /** A path counts as deleted if it is now a folder, or if one of its parents is now a symlink. */
 async function fileIn(tree: string, name: string): Promise<FileState> {
   const file = path.join(tree, name);
-  if (isBehindLink(file)) return null;
+  if (realPath(path.dirname(file)) !== path.dirname(file)) return null;
   const stat = await unlessMissing(fs.promises.lstat(file));
   return stat?.isFile() || stat?.isSymbolicLink() ? readState(file, MAX_RECORDED_BYTES) : null;
 }
