@@ -19,7 +19,7 @@ export interface Batch extends Omit<FakeBatch<MessagesBody>, 'requests'> {
 /** What becomes of one request of a batch. */
 export type Fate = FakeReply | 'expired' | 'canceled' | 'missing';
 
-const hangUp = () => Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
+export const hangUp = () => Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
 
 /** Anthropic's Message Batches, in the process. A batch stays open until an action ends it. */
 export class BatchService {

@@ -10,7 +10,7 @@ import type { RunReport, RunRow } from '../../shared/protocol/run.ts';
 import { freezeDisk } from '../support/crash.ts';
 import { createInProcessModel } from '../support/fake-model/in-process.ts';
 import { APP_ROOT } from '../support/workspace.ts';
-import { addressOf, BATCH_ROUTE, BatchService } from './batch-service.ts';
+import { addressOf, BATCH_ROUTE, BatchService, hangUp } from './batch-service.ts';
 import { must } from './contract.ts';
 import { createFolders } from './folders.ts';
 import { createKnowledge } from './knowledge.ts';
@@ -43,9 +43,7 @@ export class Simulation {
   readonly clock;
   readonly folders;
   readonly known;
-  readonly model = createInProcessModel((request) => {
-    if (!this.#thaw) this.step.requests.push(request);
-  });
+  readonly model = createInProcessModel((request) => this.step.requests.push(request));
   readonly batches = new BatchService({
     hasCrashed: () => this.#thaw !== undefined,
     onRequest: (request) => {
@@ -155,7 +153,11 @@ export class Simulation {
       appRoot: APP_ROOT,
       env: { ...places, ANTHROPIC_API_KEY: 'first-dummy-key', ANTHROPIC_BASE_URL: MODEL_URL },
       clock: this.clock,
-      fetch: (url, init) => (BATCH_ROUTE.test(addressOf(url)) ? this.batches : this.model).fetch(url, init),
+      fetch: (url, init) => {
+        if (BATCH_ROUTE.test(addressOf(url))) return this.batches.fetch(url, init);
+        // The engine lives on after a crash until it is closed, and must not be billed for keeping a cache warm.
+        return this.#thaw ? Promise.reject(hangUp()) : this.model.fetch(url, init);
+      },
       log: (text) => {
         if (!this.#thaw) this.faults.push(text);
       },
