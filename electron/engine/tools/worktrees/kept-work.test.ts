@@ -167,3 +167,19 @@ test('reverting an Apply spares what the user already had', async () => {
   await fixture.changes.revert(RUN, await idsOf(fixture));
   expect(['a', 'both'].map(fixture.read)).toEqual(['', 'same\n']);
 });
+
+test('Revert takes out what a cut-off Apply wrote, though the agent worked on in between', async () => {
+  const fixture = testTools({ files: { 'a.txt': 'a' } });
+  fixture.git('init', '-q', '-b', 'main');
+  fixture.commitAll();
+  await work(fixture, 'echo b > a.txt', { finished: false });
+  // The files are written and their new status is not, as in a crash between the two.
+  fixture.db.exec("CREATE TRIGGER cut BEFORE UPDATE OF status ON changes BEGIN SELECT raise(ABORT, 'cut off'); END");
+  await expect(fixture.changes.apply(RUN, await idsOf(fixture))).rejects.toThrow('cut off');
+  fixture.db.exec('DROP TRIGGER cut');
+  expect(fixture.read('a.txt')).toBe('b\n');
+  await work(fixture, 'echo c > c.txt');
+  await fixture.changes.apply(RUN, await idsOf(fixture));
+  await fixture.changes.revert(RUN, await idsOf(fixture));
+  expect(fixture.read('a.txt')).toBe('a');
+});

@@ -172,8 +172,14 @@ export async function leaveWorktree({ store, places }: Ports, change: ChangeReco
 
 function saveCapture(store: ChangeStore, change: ChangeRecord, found: Capture, ending: Ending): void {
   const all = worktreeChanges(store, change);
+  const cutOff = new Map(store.edits(change.id).flatMap((edit) => (edit.merged ? [[edit.path, edit]] : [])));
   store.clear(change.id);
   store.addEdits(change.id, found.edits);
+  // An Apply that crashed may have written some of these files. If that were forgotten, Revert would leave them in.
+  for (const { id, path, afterHash } of cutOff.size > 0 ? store.edits(change.id) : []) {
+    const earlier = cutOff.get(path);
+    if (earlier?.merged && earlier.afterHash === afterHash) store.setMerged(id, JSON.parse(earlier.merged) as FileEdit);
+  }
   for (const name of found.unrecorded) store.addUnrecorded(change.id, name);
   store.setOwner(change.id, null);
   store.setCaution(change.id, cautionOf(all, found, ending));
