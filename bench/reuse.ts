@@ -10,6 +10,8 @@ import { APP_ROOT } from '../test/support/workspace.ts';
 import { benchWorkspace, show, throughCommand } from './parts/measure.ts';
 
 const FILES = 500;
+const AT_ONCE = 64;
+const RECORDING_ROUNDS = 3;
 const sources = fs.globSync('{electron,renderer,shared}/**/*.{ts,tsx}', { cwd: APP_ROOT }).sort().slice(0, FILES);
 
 /** An agent reads its file, searches the project for what imports it, and lists its folder. */
@@ -27,7 +29,7 @@ const script = (passes: number) => `${META}
 
 async function measure(passes: number): Promise<void> {
   const workspace = await benchWorkspace();
-  const settings = { concurrency: 64, maxAgents: 10_000, runCapUsd: 10_000, dailyCapUsd: 10_000 };
+  const settings = { concurrency: AT_ONCE, maxAgents: 10_000, runCapUsd: 10_000, dailyCapUsd: 10_000 };
   workspace.write(path.join(workspace.home, 'settings.json'), JSON.stringify(settings));
   for (const file of sources) workspace.write(file, fs.readFileSync(path.join(APP_ROOT, file), 'utf8'));
   const job = workspace.write(path.join(workspace.root, 'job.js'), script(passes));
@@ -63,7 +65,10 @@ async function measure(passes: number): Promise<void> {
   await workspace.close();
 }
 
-/** Makes the agents' tool calls with and without a trace, in turn, and sets the difference against the first run. */
+/**
+ * Makes the agents' tool calls with and without a trace, in turn and as many at once as the run did, and sets the
+ * difference against the first run.
+ */
 async function measureRecording(
   workspace: Awaited<ReturnType<typeof benchWorkspace>>,
   first: { runId: string; cpuS: number },
@@ -73,20 +78,29 @@ async function measureRecording(
   const plan = engine.runs.plan(first.runId);
   const { model } = engine.models.resolve({ choice: plan.model, effort: null, project });
   const context = { signal: new AbortController().signal };
-  const cpuMs = { traced: 0, plain: 0 };
-  for (const [index, file] of sources.entries()) {
-    for (const kind of index % 2 ? (['traced', 'plain'] as const) : (['plain', 'traced'] as const)) {
-      const requester = { label: file, ...(kind === 'traced' && { runId: first.runId, agentId: -2 }) };
+  async function cpuMsOf(files: string[], isTraced: boolean): Promise<number> {
+    const before = process.cpuUsage();
+    const work = async (file: string) => {
+      const requester = { label: file, ...(isTraced && { runId: first.runId, agentId: -2 }) };
       const scope = { ...unattendedScope(plan), requester };
       const session = await engine.project().toolbox.open({ scope, model, tools: null, disallowedTools: [] });
-      const before = process.cpuUsage();
       for (const call of callsFor(file)) await session.call({ id: 'call', ...call }, context);
-      const { user, system } = process.cpuUsage(before);
-      cpuMs[kind] += (user + system) / 1000;
       await session.close(true);
+    };
+    await Promise.all(files.map(work));
+    const { user, system } = process.cpuUsage(before);
+    return (user + system) / 1000;
+  }
+  // Whichever went first would otherwise pay for compiling the tools.
+  await cpuMsOf(sources.slice(0, AT_ONCE), false);
+  let [addedMs, tracedFirst] = [0, true];
+  for (let round = 0; round < RECORDING_ROUNDS; round++) {
+    for (let from = 0; from < FILES; from += AT_ONCE, tracedFirst = !tracedFirst) {
+      for (const isTraced of [tracedFirst, !tracedFirst])
+        addedMs +=
+          ((isTraced ? 1 : -1) * (await cpuMsOf(sources.slice(from, from + AT_ONCE), isTraced))) / RECORDING_ROUNDS;
     }
   }
-  const addedMs = cpuMs.traced - cpuMs.plain;
   console.log(
     `Recording: ${addedMs.toFixed(0)} ms CPU, ${(addedMs / first.cpuS / 10).toFixed(1)}% of the first run's (target 5%)`,
   );
