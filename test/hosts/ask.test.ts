@@ -29,3 +29,26 @@ test('ask goes on with a conversation, reports on that message alone, and prints
   expect(next.usage.outputTokens).toBeLessThan(report.usage.outputTokens);
   expect(model.requests.at(-1).latest).toContain('mode: plan');
 }, 120_000);
+
+test("ask --continue neither waits for another process's run, nor stops it at Ctrl+C", async () => {
+  const { cli, launch, model, close } = await createWorkspace();
+  onTestFinished(close);
+  const [slow, release] = [1, 2].map(() => Promise.withResolvers<void>());
+  model.reply = async ({ isChat, latest }) => {
+    if (!isChat) await release.promise;
+    if (latest.endsWith('Launch')) return { tools: [{ name: 'Workflow', input: { script: `${META}return agent('x')` } }] };
+    if (!latest.endsWith('Slowly')) return { text: 'So far, nothing' };
+    slow.resolve();
+    return { pingsOnly: true };
+  };
+  const first = launch(['ask', 'Launch', '--allow', 'Workflow', '--events']);
+  await first.printed(/So far, nothing/);
+  expect(await cli(['ask', 'Any news?', '--continue'])).toMatchObject({ code: 0, stdout: 'So far, nothing\n' });
+
+  const interrupted = launch(['ask', 'Slowly', '--continue']);
+  await slow.promise;
+  interrupted.child.kill('SIGINT');
+  expect((await interrupted.ended).code).toBe(130);
+  release.resolve();
+  expect((await first.ended).code).toBe(0);
+}, 120_000);

@@ -106,7 +106,7 @@ export class Chat {
     const live = this.#find(id);
     const { runs } = this.#context;
     await live.close();
-    const running = live.conversation.runIds().filter((runId) => runs.row(runId).status === 'running');
+    const running = this.#runningHere(live.conversation);
     await Promise.all(running.map((runId) => runs.stop(runId))).finally(() => this.#attach(live.conversation));
   }
 
@@ -130,13 +130,13 @@ export class Chat {
     publish(`conversation:${id}`, () => ({ type: 'conversation.deleted', conversationId: id }));
   }
 
-  /** Resolves once no reply is under way and none of its runs is running. */
+  /** Resolves once no reply is under way and none of its runs is running here. */
   async idle(id: string): Promise<void> {
     const { conversation, replies } = this.#find(id);
     const { runs } = this.#context;
     for (;;) {
       await replies.idle();
-      const running = conversation.runIds().find((runId) => runs.row(runId).status === 'running');
+      const [running] = this.#runningHere(conversation);
       if (running === undefined) return;
       await runs.settled(running);
       replies.wake();
@@ -177,6 +177,12 @@ export class Chat {
       [...this.#live.values()].map((live) => live.close().then(() => endSession(live.conversation, 'other'))),
     );
     this.#context.owner.release();
+  }
+
+  /** A question from a second terminal must neither wait for the first one's runs, nor stop them at Ctrl+C. */
+  #runningHere(conversation: Conversation): string[] {
+    const here = this.#context.runs.live().filter(({ status }) => status === 'running');
+    return conversation.runIds().filter((runId) => here.some(({ id }) => id === runId));
   }
 
   /** A command such as `fanout resume` may end a run that some conversation launched. It must not reply there. */

@@ -64,6 +64,8 @@ export interface Runs {
   settled(runId: string): Promise<RunRow>;
   /** False once it has been deleted. */
   exists(runId: string): boolean;
+  /** The runs that this process is executing. */
+  live(): RunRow[];
   row(runId: string): RunRow;
   /** The plan of its last launch. */
   plan(runId: string): LaunchPlan;

@@ -106,6 +106,7 @@ export function createRuns(ports: RunPorts, flags: Flags, registry = createRegis
     },
     settled,
     exists: (runId) => ports.runs.find(runId) !== undefined,
+    live: () => Array.from(live.values(), ({ progress }) => progress.summary()),
     row,
     plan: (runId) => loadRunConfig(ports, runId).plan,
     report(runId) {
@@ -148,7 +149,6 @@ export function createRuns(ports: RunPorts, flags: Flags, registry = createRegis
       return ports.runs.search(project, query).map(registry.current).map(registry.rowOf);
     },
     asking: (project: string) => ports.runs.asking(project).map(registry.current).map(runRow),
-    live: () => Array.from(live.values(), ({ progress }) => progress.summary()),
     async close(stop: boolean): Promise<void> {
       const launches = [...live.values()];
       for (const launch of launches) {
