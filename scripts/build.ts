@@ -59,8 +59,9 @@ function forNode(input: Record<string, string>, format: 'es' | 'cjs'): InlineCon
           chunkFileNames: '[name]-[hash].js',
           ...(format === 'es' && { codeSplitting: { groups: startUpChunks } }),
           comments: false,
-          // Less to read at each start. Names stay, for the stack traces in the log.
-          minify: { compress: true, mangle: false },
+          // Less to read at each start. Names stay, for the stack traces in the log. So do line breaks, since Node
+          // prints the whole line on which an uncaught error was thrown.
+          minify: { compress: true, mangle: false, codegen: { removeWhitespace: false } },
         },
       },
     },
