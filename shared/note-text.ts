@@ -3,7 +3,7 @@ import type { NotePreview } from './protocol/note.ts';
 
 /** Whom a note reaches and what it costs, in a few sentences. */
 export function notePreviewText(preview: NotePreview): string {
-  const { unfinished, goingOn, startingOver, leftOut, usd, dependents } = preview;
+  const { unfinished, goingOn, startingOver, leftOut, failed, usd, dependents } = preview;
   const reached = [
     unfinished > 0 && countOf(unfinished, 'unfinished agent'),
     goingOn > 0 && countOf(goingOn, 'finished agent'),
@@ -15,6 +15,7 @@ export function notePreviewText(preview: NotePreview): string {
       `Your coding agent can't load a session, so the work of ${countOf(startingOver, 'agent')} is done again.`,
     dependents.agents > 0 &&
       `${countOf(dependents.agents, 'later agent')} may run again, for ${roughlyUsd(dependents.usd)}.`,
+    failed && `${countOf(failed, 'failed or stopped agent')} would get it only on a retry.`,
     leftOut > 0 && `Leaves out ${countOf(leftOut, 'finished agent')}.`,
   ]
     .filter(Boolean)

@@ -39,6 +39,8 @@ export const NotePreview = z.object({
   startingOver: z.number().optional(),
   /** Agents that have answered, and are left as they are. */
   leftOut: z.number(),
+  /** Agents that failed or were stopped, and get it only if they are run again. */
+  failed: z.number().optional(),
   /** What the note itself adds, or `null` where a price is unknown. Work that it asks for is extra. */
   usd: z.number().nullable(),
   /** Agents that followed those that go on, and may run again, with what they cost before. */

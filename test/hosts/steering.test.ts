@@ -36,6 +36,9 @@ test("stop ends another process's run", async () => {
   const running = cli(['run', 'job.js', '--args', '["a"]']);
   await asked.promise;
   const [runId = ''] = /run_\w+/.exec((await cli(['runs'])).stdout) ?? [];
+  const widened = await cli(['note', runId, 'Run the tests', '--allow', 'Bash(npm test)']);
+  expect(widened).toMatchObject({ code: 2, stderr: expect.stringContaining('no new options') });
+  expect((await cli(['note', runId, 'Run the tests'])).code).toBe(0);
   expect(JSON.parse((await cli(['stop', runId, '--json'])).stdout).status).toBe('stopped');
   expect((await running).code).toBe(130);
 });

@@ -1,3 +1,4 @@
+import { Problem } from '../../../shared/problem.ts';
 import { checked } from '../../../shared/checked.ts';
 import type { Client } from '../../engine/app/door.ts';
 import { changeCalls } from './changes.ts';
@@ -88,12 +89,22 @@ async function note(instance: Instance, runId: string, text: string, given: Note
   const request = { runId, text, phase, agent, finished, pilot, capUsd };
   const resumed = await followRun(instance.client, async () => {
     // Asked of the instance's own session, which then hears of the run even if it is another project's.
-    await instance.client.call('run.get', { runId });
+    const { status } = await instance.client.call('run.get', { runId });
+    if (status === 'running') refuseNewTerms(runId, options);
     const sent = await instance.track(instance.inSession(options, ({ call }) => call('run.note', request)));
     return sent.resumed ? runId : null;
   });
   if (resumed) void instance.track(resumed.report);
   return { resumed };
+}
+
+/** A running run keeps its terms, so a note such as "now run the tests" with a new rule would only be denied. */
+export function refuseNewTerms(runId: string, options: Settings & Pick<NoteOptions, 'pilot'>): void {
+  if (options.pilot === undefined && Object.keys(settingsIn(options)).length === 0) return;
+  throw new Problem(
+    'running',
+    `Run ${runId} is running, so it can take a note but no new options. Leave them out, or pause it first.`,
+  );
 }
 
 function startRun(instance: Instance, settings: Settings, start: (client: Client) => Promise<string>): Promise<Run> {

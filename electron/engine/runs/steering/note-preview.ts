@@ -26,6 +26,7 @@ export function previewNote(
   const addressed = rows.filter(isAgent).filter((agent) => isFor(note, agent));
   const unfinished = addressed.filter(({ ended }) => ended === null);
   const answered = addressed.filter(isAnswered);
+  const failed = addressed.length - unfinished.length - answered.length;
   const goingOn = note.finished ? answered : [];
   const noteTokens = ({ model }: AgentRecord) => WRAPPING_TOKENS + note.text.length / charactersPerTokenOf(model);
   const cacheLifeMs = CACHE_LIFE_MS[ports.projectFor(run.plan).config.settings().subagentPromptCacheTtl];
@@ -52,6 +53,7 @@ export function previewNote(
     goingOn: goingOn.length,
     ...(startingOver.size > 0 && { startingOver: startingOver.size }),
     leftOut: answered.length - goingOn.length,
+    ...(failed > 0 && { failed }),
     usd: costs.every((usd) => usd !== null) ? sum(costs) : null,
     dependents: { agents: dependents.length, usd: sum(dependents.map(({ usage }) => usage.costUsd)) },
   };

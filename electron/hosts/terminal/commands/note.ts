@@ -1,4 +1,5 @@
 import { notePreviewText } from '../../../../shared/note-text.ts';
+import { refuseNewTerms } from '../../library/fanout.ts';
 import { conclude, follow } from '../follow.ts';
 import { pilotSize } from '../pilot.ts';
 import { announceSetup } from '../progress.ts';
@@ -12,6 +13,8 @@ export const main = withFanout(
     const text = words.join(' ');
     const target = { phase: options.phase, agent: options.agent, finished: options.finished };
     const wanted = { ...target, pilot: pilotSize(options.pilot) };
+    const { status } = await fanout.client.call('run.get', { runId });
+    if (status === 'running') refuseNewTerms(runId, { ...context.settings, pilot: wanted.pilot });
     const preview = await fanout.client.call('run.previewNote', { runId, text, ...target });
     terminal.note(`${notePreviewText(preview)}${preview.leftOut > 0 ? ' --finished would take them in.' : ''}`);
     if (options['dry-run']) {
