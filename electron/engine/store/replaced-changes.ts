@@ -1,24 +1,20 @@
 import type { Db } from './database.ts';
 
-const SQL = `
-  WITH left_behind AS MATERIALIZED (
-    SELECT changes.id, agent_id, launch, record ->> '$.phase' AS phase, changes.label
-    FROM changes JOIN calls ON calls.run_id = changes.run_id AND calls.id = agent_id
-    WHERE changes.run_id = @runId AND status = 'pending' AND owner IS NULL
-      AND launch < (SELECT max(number) FROM launches WHERE run_id = @runId)
-  ), named AS MATERIALIZED (
-    SELECT launch, record ->> '$.phase' AS phase, record ->> '$.label' AS label
-    FROM calls WHERE run_id = @runId AND record ->> '$.kind' = 'agent'
-    GROUP BY 1, 2, 3 HAVING count(*) = 1 AND record ->> '$.startedAt' IS NOT NULL
-  ), changed AS MATERIALIZED (
-    SELECT path, launch, max(agent_id) AS agent_id
-    FROM changes JOIN change_steps ON change_id = changes.id
-    JOIN calls ON calls.run_id = changes.run_id AND calls.id = agent_id
-    WHERE changes.run_id = @runId GROUP BY 1, 2
-  )
-  SELECT old.id FROM left_behind old CROSS JOIN named USING (phase, label) WHERE named.launch > old.launch
-  UNION SELECT old.id FROM left_behind old CROSS JOIN change_steps ON change_id = old.id CROSS JOIN changed USING (path)
-    WHERE changed.launch > old.launch AND changed.agent_id > old.agent_id`;
+interface Author {
+  agentId: number;
+  launch: number;
+}
+
+const NAME = "json_array(record ->> '$.phase', record ->> '$.label') AS name";
+const WITH_CALLS = 'changes JOIN calls ON calls.run_id = changes.run_id AND calls.id = agent_id';
+const LEFT_BEHIND = `SELECT changes.id, agent_id AS agentId, launch, path, ${NAME}
+  FROM ${WITH_CALLS} LEFT JOIN change_steps ON change_id = changes.id
+  WHERE changes.run_id = @runId AND status = 'pending' AND owner IS NULL
+    AND launch < (SELECT max(number) FROM launches WHERE run_id = @runId)`;
+const LONE_NAMES = `SELECT launch, ${NAME} FROM calls WHERE run_id = @runId AND record ->> '$.kind' = 'agent'
+  GROUP BY launch, name HAVING count(*) = 1 AND record ->> '$.startedAt' IS NOT NULL`;
+const NEWEST_WRITERS = `SELECT path, launch, max(agent_id) AS agentId
+  FROM ${WITH_CALLS} JOIN change_steps ON change_id = changes.id WHERE changes.run_id = @runId GROUP BY path, launch`;
 
 /**
  * The waiting changes of agents that a later launch replaced. An agent whose prompt changes, through an edit or a note to
@@ -28,5 +24,16 @@ const SQL = `
  * This is worked out and not stored, so that the changes wait again if the script goes back to the old prompt.
  */
 export function replacedChanges(db: Db, runId: string): Set<number> {
-  return new Set(db.prepare<[object], number>(SQL).pluck().all({ runId }));
+  const select = <Row>(sql: string) => db.prepare<[object], Row>(sql).all({ runId });
+  const leftBehind = select<Author & { id: number; name: string; path: string | null }>(LEFT_BEHIND);
+  if (leftBehind.length === 0) return new Set();
+  // Matched here, because SQLite would compare every pair.
+  const byName = Map.groupBy(select<{ launch: number; name: string }>(LONE_NAMES), ({ name }) => name);
+  const byPath = Map.groupBy(select<Author & { path: string | null }>(NEWEST_WRITERS), ({ path }) => path);
+  const replaced = leftBehind.filter(
+    (old) =>
+      byName.get(old.name)?.some(({ launch }) => launch > old.launch) ||
+      byPath.get(old.path)?.some(({ launch, agentId }) => launch > old.launch && agentId > old.agentId),
+  );
+  return new Set(replaced.map(({ id }) => id));
 }
