@@ -50,3 +50,15 @@ test('a note from the conversation waits for approval, and the pane then lists i
   await expect(pane.getByRole('button', { name: '1 note sent Skip the test files' })).toBeVisible();
   await expect(chat(page)).toContainText('Understood');
 });
+
+test("a note at a pilot's end is addressed to its phase, and leaves the planner out", async ({ fanout }) => {
+  const body = `phase('Plan'); await agent('plan'); phase('Do'); return pipeline([1, 2, 3, 4], (n) => agent('do ' + n))`;
+  fanout.write('.claude/workflows/job.js', workflowText(body));
+  const page = await fanout.start();
+  await say(page, '/job ');
+  await button(page, 'Try 3 first').click();
+  await page.getByRole('button', { name: /View run|Review/ }).click();
+  const { pane } = paneOf(page);
+  await pane.getByPlaceholder('Note to the phase Do').fill('Be brief');
+  await expect(pane).toContainText('Reaches 1 unfinished agent and 3 finished agents, for');
+});

@@ -36,7 +36,8 @@ test("ask --continue neither waits for another process's run, nor stops it at Ct
   const [slow, release] = [1, 2].map(() => Promise.withResolvers<void>());
   model.reply = async ({ isChat, latest }) => {
     if (!isChat) await release.promise;
-    if (latest.endsWith('Launch')) return { tools: [{ name: 'Workflow', input: { script: `${META}return agent('x')` } }] };
+    if (latest.endsWith('Launch'))
+      return { tools: [{ name: 'Workflow', input: { script: `${META}return agent('x')` } }] };
     if (!latest.endsWith('Slowly')) return { text: 'So far, nothing' };
     slow.resolve();
     return { pingsOnly: true };

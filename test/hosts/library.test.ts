@@ -171,3 +171,9 @@ test('the types need nothing but zod', async () => {
   fs.symlinkSync(path.join(APP_ROOT, 'node_modules/zod'), path.join(space.root, 'node_modules/zod'), 'junction');
   await expectWorkingTypes(space, space.root);
 });
+
+test('a refusal that nobody catches prints a readable error', async () => {
+  const { code, stderr } = await example(await workspace(), 'ask.js');
+  expect([code, stderr]).toEqual([1, expect.stringContaining('It must not be blank')]);
+  expect(stderr.length).toBeLessThan(3000);
+});

@@ -141,7 +141,10 @@ test('a note says that a failed agent needs a retry, and reaches it then', async
   const world = await createWorld({ env });
   world.model.reply = (request) => (timesTold(request) > 0 ? answer(request) : { status: 400 });
   const { runId } = await world.run(`${META}return agent('a')`);
-  expect(await world.engine.call('run.previewNote', { runId, finished: true })).toMatchObject({ goingOn: 0, failed: 1 });
+  expect(await world.engine.call('run.previewNote', { runId, finished: true })).toMatchObject({
+    goingOn: 0,
+    failed: 1,
+  });
   await world.engine.call('run.note', { runId, text: NOTE, resume: false });
   await world.engine.call('run.relaunch', { runId, retryFailed: true });
   expect((await world.finish(runId)).result).toBe('a!');
