@@ -33,6 +33,8 @@ export interface BatchHold {
   runId: string | null;
   usd: number;
   requests: number;
+  /** 1 if they were cancelled, and ended before today whether or not they can ever be collected. */
+  isPast: number;
 }
 
 export type BatchStore = ReturnType<typeof createBatchStore>;
@@ -40,13 +42,12 @@ export type BatchStore = ReturnType<typeof createBatchStore>;
 export function createBatchStore(db: Db) {
   const request = db.prepare<[number], StoredRequest>(`SELECT transcript_id AS transcriptId, key, tag, outcome,
     output_tokens AS outputTokens FROM batch_requests WHERE transcript_id = ?`);
-  const holds = db.prepare<[], BatchHold>(
-    'SELECT run_id AS runId, sum(held_usd) AS usd, sum(size) AS requests FROM batches GROUP BY run_id',
-  );
+  const holds = db.prepare<[number], BatchHold>(`SELECT run_id AS runId, sum(held_usd) AS usd, sum(size) AS requests,
+    cancelled AND created_at < ? AS isPast FROM batches GROUP BY run_id, isPast`);
   const run = (sql: string, ...values: unknown[]) => db.prepare(sql).run(...values).changes;
   return {
     request: (transcriptId: number) => request.get(transcriptId),
-    holds: () => holds.all(),
+    holds: (pastBefore: number) => holds.all(pastBefore),
     find: (tag: string) => selectBatches(db, 'tag = ?', tag)[0],
     /** The run's own, and those of any run that were cancelled and may still have something to pay for. */
     toFollow: (runId: string) => selectBatches(db, 'run_id = ? OR cancelled', runId),

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { answersTo, fanOut, hastyClock, repeatsIn } from '../../../../test/support/economy.ts';
 import { billOf } from '../../../../test/support/fake-model/prices.ts';
@@ -169,6 +170,18 @@ test("an uncollected batch counts against the day's cap after a restart", async 
   world.engine = world.open({ flags: { economy: true, dailyCapUsd: 0.2 } });
   expect((await world.run(fanOut(1, `'other'`))).pause?.kind).toBe('dailyCap');
   expect(batches.all).toHaveLength(1);
+});
+
+test("a cancelled batch that can never be collected leaves later days' caps alone", async () => {
+  const { world, batches, startHeld } = await economyWorld('anthropic');
+  await startHeld(1);
+  await world.engine.close();
+  const store = new Database(path.join(world.home, 'fanout.db'));
+  store.exec(`UPDATE batches SET cancelled = 1, created_at = created_at - 3 * 86400000,
+    terms = json_set(terms, '$.model.account', 'removed')`).close();
+  batches.isHeld = false;
+  world.engine = world.open({ flags: { economy: true, dailyCapUsd: 0.2 } });
+  expect((await world.run(fanOut(1, `'other'`))).status).toBe('completed');
 });
 
 test('a request that no batch answers fails its agent', async () => {

@@ -211,7 +211,8 @@ export class Caps {
     const holds = this.#holds();
     const today = withHolds(
       { kind: 'dailyCap', capUsd: 0, spent: this.#ledger.today(), reserved: totalOf(this.#inFlight) },
-      holds,
+      // A batch whose account has been removed is never collected, and must not take from every day's cap.
+      holds.filter(({ isPast }) => !isPast),
     );
     today.reserved.usd += this.#elsewhere.usd;
     today.reserved.requests += this.#elsewhere.requests;
