@@ -47,10 +47,13 @@ class ScriptThread extends EventEmitter {
   cpuUsage = async () => ({ user: 0, system: 0 });
   postMessage(message: ToWorker): void {
     scriptsAtWork++;
-    void this.#runner.then(async ({ answer }) => {
+    void this.#runner.then(async ({ answer, reset }) => {
       await nextTurn();
       scriptsAtWork--;
-      if (!this.#isEnded) this.emit('message', structuredClone(answer(structuredClone(message))));
+      if (this.#isEnded) return;
+      const answered = structuredClone(answer(structuredClone(message)));
+      if (answered.kind === 'tick' && answered.tick.ending) reset();
+      this.emit('message', answered);
     });
   }
 }

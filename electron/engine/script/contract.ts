@@ -75,6 +75,8 @@ export interface SandboxOptions {
   clock: Clock;
   /** How long one tick may take; 30 s unless given. */
   computeLimitMs?: number;
+  /** Another script is likely to follow at once, so the thread is kept for it. */
+  keepsThread?: boolean;
   /** Finds what `workflow()` names. A throw reaches the script, catchably. */
   loadWorkflow(ref: WorkflowRef): ParsedScript;
 }

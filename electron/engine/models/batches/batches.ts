@@ -34,6 +34,8 @@ export function createBatches(ports: BatchPorts) {
     return batches();
   }
   const tracker = new BatchTracker({ ...ports, store, api });
-  ports.caps.countHolds(() => store.holds(ports.clock.now() - PAST_AFTER_MS).map((hold) => ({ ...hold, isFollowed: tracker.follows(hold) })));
+  ports.caps.countHolds(() =>
+    store.holds(ports.clock.now() - PAST_AFTER_MS).map((hold) => ({ ...hold, isFollowed: tracker.follows(hold) })),
+  );
   return { tracker, sender: new BatchSender({ ...ports, store, tracker }) };
 }

@@ -177,8 +177,10 @@ test("a cancelled batch that can never be collected leaves later days' caps alon
   await startHeld(1);
   await world.engine.close();
   const store = new Database(path.join(world.home, 'fanout.db'));
-  store.exec(`UPDATE batches SET cancelled = 1, created_at = created_at - 3 * 86400000,
-    terms = json_set(terms, '$.model.account', 'removed')`).close();
+  store
+    .exec(`UPDATE batches SET cancelled = 1, created_at = created_at - 3 * 86400000,
+    terms = json_set(terms, '$.model.account', 'removed')`)
+    .close();
   batches.isHeld = false;
   world.engine = world.open({ flags: { economy: true, dailyCapUsd: 0.2 } });
   expect((await world.run(fanOut(1, `'other'`))).status).toBe('completed');

@@ -1,8 +1,11 @@
+import pLimit from 'p-limit';
 import type { YesOrNo } from '../calls/call-kind.ts';
 import type { RunPorts } from '../ports.ts';
 import { type Rehearsal, type Rehearsed, rehearse } from './rehearsal.ts';
 
 const LIMIT_MS = 500;
+/** Starting a thread costs several times what a rehearsal does, so a forecast's rehearsals take turns on two. */
+const THREADS = 2;
 /** How many answers may go well before the rest go badly, in the search for the work that a "no" leads to. */
 const MAX_YESES_FIRST = 3;
 
@@ -19,6 +22,7 @@ export async function playEachSide(
 ): Promise<[Play, ...Play[]]> {
   const listings = new Map();
   const met = new Set<YesOrNo>();
+  const inTurn = pLimit(THREADS);
 
   async function play(saysNoTo?: YesOrNo, yesesFirst = 0): Promise<Play> {
     const withLists = (listLength: number) => {
@@ -27,7 +31,7 @@ export async function playEachSide(
         met.add(kind);
         return kind !== saysNoTo || asked++ < yesesFirst;
       };
-      return rehearse(ports, { ...given, listLength, saysYes, listings, limitMs: LIMIT_MS });
+      return inTurn(rehearse, ports, { ...given, listLength, saysYes, listings, limitMs: LIMIT_MS });
     };
     const [one, two] = await Promise.all([withLists(1), withLists(2)]);
     return { one, two };

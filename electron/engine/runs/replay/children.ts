@@ -26,7 +26,7 @@ export function pinChildren(plan: LaunchPlan, project: RunProject): { plan: Laun
   return { plan: { ...plan, children: Object.fromEntries(pinned) }, hash: hash('sha256', hashes.join()) };
 }
 
-export function openPlanSandbox(plan: LaunchPlan, project: RunProject, clock: Clock): Sandbox {
+export function openPlanSandbox(plan: LaunchPlan, project: RunProject, clock: Clock, keepsThread = false): Sandbox {
   const children = new Map(Object.entries(plan.children));
   return openSandbox({
     script: plan.script,
@@ -34,6 +34,7 @@ export function openPlanSandbox(plan: LaunchPlan, project: RunProject, clock: Cl
     budgetTokens: plan.budgetTokens,
     maxAgents: project.config.settings().maxAgents,
     clock,
+    keepsThread,
     loadWorkflow: (ref) => children.get(refName(ref)) ?? findChild(ref, plan, project),
   });
 }

@@ -3,12 +3,13 @@ import { META, parsed, playScript } from '../../../../test/support/play-script.t
 import { systemClock } from '../../system/clock.ts';
 import { openSandbox, warmSandbox } from './sandbox.ts';
 
-const open = (body: string) =>
+const open = (body: string, keepsThread = false) =>
   openSandbox({
     script: parsed(META + body),
     budgetTokens: null,
     maxAgents: 1000,
     clock: systemClock,
+    keepsThread,
     loadWorkflow: () => parsed(META),
   });
 
@@ -37,6 +38,15 @@ test('deliveries sent ahead are taken only until one leads to something, a child
   await sandbox.deliver(fourth);
   const { ending } = await sandbox.deliver({ id: last.requests[0].id, json: '5' });
   expect(ending).toMatchObject({ status: 'returned', json: '[1,2,5,4]' });
+});
+
+test('a script on a kept thread finds nothing of the one before, and closing that one leaves it alone', async () => {
+  const first = open('Array.prototype.left = 1; globalThis.left = 2; return 0', true);
+  expect((await first.start()).ending).toMatchObject({ status: 'returned' });
+  const second = open("await agent('a'); return [typeof [].left, typeof left]", true);
+  const [{ id }] = (await second.start()).requests;
+  await first.close();
+  expect((await second.deliver({ id })).ending).toMatchObject({ json: '["undefined","undefined"]' });
 });
 
 test('a spinning script can be stopped, and holds up no other', async () => {

@@ -1,39 +1,13 @@
-import path from 'node:path';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { messageOf } from '../../../../shared/problem.ts';
 import type { Delivery, Sandbox, SandboxOptions, ScriptTick } from '../contract.ts';
 import { MAX_COMPUTE_MS, OUT_OF_MEMORY, TOO_DEEP } from '../limits.ts';
+import { keepThread, takeThread } from './threads.ts';
 import type { FromWorker, Load, Loaded, ToWorker } from './worker-messages.ts';
 
-/** worker.ts beside the source, worker.js beside the bundle. */
-const WORKER_FILE = path.join(import.meta.dirname, `worker${path.extname(import.meta.filename)}`);
-/** The thread's stack must outlast QuickJS's own, so that deep recursion is an error in the script and not a crash. */
-const RESOURCE_LIMITS = { stackSizeMb: 32, maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 2 };
+export { warmSandbox } from './threads.ts';
 
-let spare: Worker | undefined;
-
-/** Starts a worker ahead of need, which takes its start-up off the next run's path. It never keeps the process alive. */
-export function warmSandbox(): void {
-  if (spare) return;
-  const worker = spawn();
-  worker.unref();
-  // A spare that cannot start is dropped: the run's own worker will meet the same fault and report it.
-  worker.once('error', () => {
-    if (spare === worker) spare = undefined;
-  });
-  spare = worker;
-}
-
-export function openSandbox(options: SandboxOptions): Sandbox {
-  const worker = spare ?? spawn();
-  spare = undefined;
-  worker.ref();
-  return new WorkerSandbox(worker, options);
-}
-
-function spawn(): Worker {
-  return new Worker(WORKER_FILE, { env: {}, execArgv: [], resourceLimits: RESOURCE_LIMITS });
-}
+export const openSandbox = (options: SandboxOptions): Sandbox => new WorkerSandbox(takeThread(), options);
 
 class WorkerSandbox implements Sandbox {
   readonly #worker: Worker;
@@ -41,13 +15,16 @@ class WorkerSandbox implements Sandbox {
   #pending: ((tick: ScriptTick) => void) | undefined;
   #cancelDeadline: (() => void) | undefined;
   #ending: ScriptTick['ending'];
+  #cpuMsBefore: Promise<number> | undefined;
   #terminated: Promise<unknown> | undefined;
 
   constructor(worker: Worker, options: SandboxOptions) {
     this.#worker = worker;
     this.#options = options;
+    // A thread may have run other scripts before.
+    if (options.keepsThread) this.#cpuMsBefore = this.#threadCpuMs();
     worker.on('message', (message: FromWorker) => {
-      if (message.kind === 'tick') this.#finishTick(message.tick);
+      if (message.kind === 'tick') this.#finishTick(message.tick, options.keepsThread);
       else if (!this.#ending) this.#post({ kind: 'loaded', loaded: this.#load(message.load) });
     });
     worker.on('error', (error: NodeJS.ErrnoException) => {
@@ -69,7 +46,12 @@ class WorkerSandbox implements Sandbox {
     return this.#tick({ kind: 'deliver', delivery, ahead });
   }
 
-  cpuMs(): Promise<number> {
+  async cpuMs(): Promise<number> {
+    const [before = 0, now] = await Promise.all([this.#cpuMsBefore, this.#threadCpuMs()]);
+    return this.#ending ? 0 : now - before;
+  }
+
+  #threadCpuMs(): Promise<number> {
     return this.#worker.cpuUsage().then(
       ({ user, system }) => (user + system) / 1000,
       () => 0,
@@ -126,10 +108,11 @@ class WorkerSandbox implements Sandbox {
     this.#finishTick({ requests: [], cancelled: [], notes: [], ending: { status: 'failed', error: { message } } });
   }
 
-  #finishTick(tick: ScriptTick): void {
+  #finishTick(tick: ScriptTick, keepsThread = false): void {
     if (this.#ending) return;
     this.#ending = tick.ending;
-    if (tick.ending) this.#terminated = this.#worker.terminate();
+    if (tick.ending && keepsThread) keepThread(this.#worker);
+    else if (tick.ending) this.#terminated = this.#worker.terminate();
     this.#cancelDeadline?.();
     this.#pending?.(tick);
     this.#pending = undefined;
