@@ -37,7 +37,7 @@ const startUpChunks = Object.entries({
   sandbox: /\/script\/sandbox\/sandbox\.ts$/,
   system: /\/system\/(paths|file-errors|shell-quote|deadline|platform\/programs)\.ts$/,
   processes: /\/(process-tree|locks|spawn-program|seatbelt|local-ports|read-picture|tools\/output|mcp\/session)\.ts$/,
-  door: /\/(app\/door|library\/fanout|shared\/(usage|reuse-text|protocol\/wire))\.ts$/,
+  door: /\/(app\/door|library\/fanout|shared\/(usage|providers|known-servers|reuse-text|protocol\/wire))\.ts$/,
   terminal: /\/terminal\/(terminal|option-values|with-fanout|progress|report)\.ts$/,
   engine: /\/app\/engine\.ts$/,
 }).map(([name, pattern]) => ({ name, test: (id: string) => pattern.test(id.replaceAll(path.sep, '/')) }));
