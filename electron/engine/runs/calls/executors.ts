@@ -33,7 +33,7 @@ export class Executors {
     const { ports, run } = this.#context;
     for (const call of cancelled) (this.#standIns ?? this.#of(call)).cancel?.(call);
     for (const call of calls) this.#of(call).prepare?.(call);
-    await inSlices(calls, (slice) => {
+    const enlist = (slice: Call[]) => {
       ports.commit(() => {
         for (const call of slice) {
           this.#of(call).show?.(call);
@@ -42,7 +42,9 @@ export class Executors {
         }
       });
       this.start();
-    });
+    };
+    // Short slices first, so that the request which fills the cache leaves before hundreds of its siblings are set up.
+    await inSlices(calls, enlist, 1);
   }
 
   start(): void {

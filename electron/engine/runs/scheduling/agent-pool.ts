@@ -49,6 +49,7 @@ export class AgentPool implements Executor<AgentRequest> {
   /** A note that comes between two reads is like any that comes a moment too late: the launch passes it on. */
   readonly #notes;
   #skipped: Agent[] = [];
+  #notYetShown = 0;
 
   constructor(context: ExecutorContext) {
     this.#context = context;
@@ -57,7 +58,9 @@ export class AgentPool implements Executor<AgentRequest> {
 
   /** Siblings share a cached prefix, which can only be found once all their prompts are known. */
   prepare({ request, replayed }: AgentCall): void {
-    if (!replayed) this.#sharedPrefixes.note(request.prompt);
+    if (replayed) return;
+    this.#sharedPrefixes.note(request.prompt);
+    this.#notYetShown++;
   }
 
   show(call: AgentCall): void {
@@ -66,6 +69,7 @@ export class AgentPool implements Executor<AgentRequest> {
     const setup = resolver.setupOf(request, begunWith(record));
     progress.add(record, startingFields(record, call, setup));
     if (call.replayed) return this.#context.reuse.noteReplayed(record);
+    this.#notYetShown--;
     this.#unfinished.set(record.id, { call, record, setup, liveText: '', calledAt: performance.now() });
     // For a claimed record too, since a full disk may have taken the record and refused its prompt.
     ports.calls.savePrompt(run.id, record.id, request.prompt, JSON.stringify(request.options));
@@ -188,7 +192,7 @@ export class AgentPool implements Executor<AgentRequest> {
       config: project.config,
       calledAt: agent.calledAt,
       prefixCuts: this.#sharedPrefixes.cuts(request.prompt),
-      unfinishedAgents: () => this.#unfinished.size,
+      unfinishedAgents: () => this.#unfinished.size + this.#notYetShown,
       mode: () => modeOfRun(ports, project, run.id),
       onNotice: (text) => progress.log('warning', text),
       onUsage(usage) {
