@@ -4,13 +4,13 @@ import type { EngineOptions, SessionOptions } from './door.ts';
 import { createEviction } from './eviction.ts';
 import { followOtherProcesses } from './follow.ts';
 import { createHandlers } from './handlers.ts';
-import { keepHeapSmall } from './heap.ts';
+import { tuneV8 } from './v8-flags.ts';
 import { createServices } from './services.ts';
 import { Session } from './session.ts';
 
 /** Hosts see this as the `Engine` of door.ts. `services` and `session` are for tests. */
 export function startEngine(options: EngineOptions) {
-  if (options.ownsProcess) keepHeapSmall();
+  if (options.ownsProcess) tuneV8();
   const services = createServices(options);
   const { db, models, projects, runPorts, runs, sessions, feed, onFault } = services;
   const evictIdle = createEviction(services);
