@@ -28,7 +28,7 @@ export const worksElsewhere = (active = process.getActiveResourcesInfo()) => cou
 
 /** Resolves once the engine has done all that it can without a reply, an answer or the passing of time. */
 export async function settle(): Promise<void> {
-  const deadline = performance.now() + LONGEST_STEP_MS;
+  let [waitedMs, lastTurnAt] = [0, performance.now()];
   for (let turns = 1, quietTurns = 0; quietTurns < 2; turns++) {
     await nextTurn();
     const active = process.getActiveResourcesInfo();
@@ -36,7 +36,10 @@ export async function settle(): Promise<void> {
     quietTurns = isBusy ? 0 : quietTurns + 1;
     // Spinning would take the processor from the very work that is being waited for.
     if (isBusy && turns > TURNS_BEFORE_SLEEP && !active.includes('Immediate')) await sleep(1);
-    if (performance.now() > deadline)
+    // One turn counts for a second at most, so that a search can be suspended and continued.
+    waitedMs += Math.min(1000, performance.now() - lastTurnAt);
+    lastTurnAt = performance.now();
+    if (waitedMs > LONGEST_STEP_MS)
       throw new Error(`The engine never came to rest: ${process.getActiveResourcesInfo().join()}`);
   }
 }

@@ -38,9 +38,11 @@ export class Journal {
     this.#byKey = Map.groupBy(usable.toReversed(), (record) => record.key);
     this.#byPlace = Map.groupBy(usable, (record) => placeOf(record.key, record.causedBy, record.occurrence));
     for (const record of usable) {
+      if (!CALL_KINDS[record.kind].wasStopped?.(record)) continue;
       // If several calls are equal, there is no telling which of them the user stopped, so they follow the usual rules.
-      if (CALL_KINDS[record.kind].wasStopped?.(record) && this.#byKey.get(record.key)?.length === 1)
-        this.#stopped.set(record.key, record);
+      // A record that only an earlier launch used is no such call: the stopped one has taken its place.
+      const isRival = (other: StoredCall) => other !== record && other.launch >= record.launch;
+      if (!this.#byKey.get(record.key)?.some(isRival)) this.#stopped.set(record.key, record);
     }
     this.#writers = history.records.filter((record) => record.effects);
   }
