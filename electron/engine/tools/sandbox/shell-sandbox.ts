@@ -94,7 +94,7 @@ async function runHidden(
   const run = (homes: Record<string, string>) =>
     inTemp(
       { ...command, script, env: { ...command.env, ...homes } },
-      { own: temp, ignored: view.ignored, attributes, npmrc },
+      { own: temp, worktree: context.worktree?.folder, ignored: view.ignored, attributes, npmrc },
       (confined) => runGuarded(confined, { ...job, hosts, filesystem }, context),
     );
   return temp

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
@@ -32,6 +32,8 @@ const YARN_IN_PROJECT = { YARN_ENABLE_GLOBAL_CACHE: 'false' };
 const SET_INSIDE = [
   // The runtime's TMPDIR may not exist, and Java pays no heed to the variable.
   'export TMPDIR="$FANOUT_TMPDIR"',
+  // A worktree's folder is made here, where a link in its place can't lead out of the sandbox.
+  '[[ -d $TMPDIR ]] || command -p mkdir -p "$TMPDIR"',
   'export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS \\"-Djava.io.tmpdir=$TMPDIR\\""',
   // Yarn takes a proxy only under these names. Maven and the relays of local ports need its address in parts.
   'export YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTPS_PROXY"',
@@ -76,6 +78,8 @@ export const newFileIn = ({ folder }: Temp): string => path.join(folder, `.fanou
 
 interface Additions {
   own: Temp;
+  /** The folder of an isolated agent, which gets its own `$TMPDIR`, since agents choose the same names for scratch files. */
+  worktree: string | undefined;
   /** Lines for git's ignore and attributes files. */
   ignored: string[];
   attributes: string[];
@@ -86,7 +90,7 @@ interface Additions {
 /** Runs a command with its caches, and the settings files that are made for it, in the folder. */
 export async function inTemp<Result>(
   command: Command,
-  { own, ignored, attributes, npmrc }: Additions,
+  { own, worktree, ignored, attributes, npmrc }: Additions,
   run: (command: Command) => Promise<Result>,
 ): Promise<Result> {
   const [temp, ignoreFile, npmrcFile] = [own.folder, newFileIn(own), newFileIn(own)];
@@ -104,7 +108,7 @@ export async function inTemp<Result>(
     ...NO_HARD_LINKS,
     ...YARN_IN_PROJECT,
     XDG_RUNTIME_DIR: temp,
-    FANOUT_TMPDIR: temp,
+    FANOUT_TMPDIR: worktree === undefined ? temp : path.join(temp, hash('sha256', worktree).slice(0, 10)),
   };
   try {
     return await withAttributes({ ...command, script: `${SET_INSIDE}; ${command.script}`, env }, own, attributes, run);

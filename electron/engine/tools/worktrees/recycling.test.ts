@@ -101,3 +101,13 @@ test('a paused agent keeps its checkout, four spares stay, and they go with thei
   await fixture.changes.removeRun(RUN);
   expect(fs.globSync('{worktrees,spare-checkouts}/*', { cwd: fixture.places.home })).toEqual([]);
 });
+
+test('an isolated agent’s scratch files last between its commands, and reach no other agent', async () => {
+  const fixture = testTools({ files });
+  fixture.commitAll();
+  const first = await fixture.agent(1, { isolation: 'worktree' });
+  await first.ok('Bash', { command: 'echo one > "$TMPDIR/log"' });
+  expect(await work(fixture, 2, 'ls -A "$TMPDIR"; echo two > "$TMPDIR/log"')).toBe('[No output]');
+  expect(await work(fixture, 3, 'ls -A "$TMPDIR"')).toBe('[No output]');
+  expect(await first.ok('Bash', { command: 'cat "$TMPDIR/log"' })).toBe('one');
+});
