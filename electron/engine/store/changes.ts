@@ -90,6 +90,12 @@ function editQueries(db: Db) {
       db
         .prepare<unknown[], FileEditRecord>(`${EDIT} WHERE change_id = ? AND path = ? ORDER BY id DESC`)
         .get(changeId, path),
+    /** A run's applied edits, without those that may be wholly the user's. */
+    ownEdits: (runId: string) =>
+      db
+        .prepare<unknown[], { folder: string; path: string }>(`SELECT folder, path FROM changes
+          JOIN change_steps ON change_id = changes.id WHERE run_id = ? AND status = 'applied' AND uncertain != ?`)
+        .all(runId, DOUBT.whole),
     addEdits(changeId: number, edits: FileEdit[]): void {
       const insert = db.prepare(`INSERT INTO change_steps
         (change_id, path, before_hash, before_mode, after_hash, after_mode, added, removed, uncertain)

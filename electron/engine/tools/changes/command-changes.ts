@@ -6,15 +6,14 @@ import type { Repository } from '../git/repository.ts';
 import type { Caller } from '../tool.ts';
 import { saveIfKilled } from './killed-commands.ts';
 import { type ProjectWatch, type Observations, watchProject } from './project-watch.ts';
-import { noteUnrecorded, prepareRecord } from './edits.ts';
+import { filesEditedByRun, noteUnrecorded, prepareRecord } from './edits.ts';
+import type { StatedWrites } from './stated-writes.ts';
 
 /** The author recorded when several agents' commands ran at once and any of them could have made the change. */
 const SEVERAL = { agentId: -1, label: 'Commands of several agents' };
 
-interface Running {
+interface Running extends Pick<StatedWrites, 'names' | 'rewrites'> {
   caller: Caller;
-  /** Whether the command says that it may write to this file. */
-  names: (file: string) => boolean;
 }
 
 export type CommandChanges = ReturnType<typeof createCommandChanges>;
@@ -40,8 +39,9 @@ export function createCommandChanges(repository: () => Promise<Repository>) {
   async function end(command: Running): Promise<void> {
     if (!watch || !running.has(command)) return;
     try {
+      const suspects = [...running].map(withRewrittenFiles);
       for await (const { file, before, after } of watch.differences()) {
-        const { author, uncertain } = authorOf(file, command, [...running]);
+        const { author, uncertain } = authorOf(file, command, suspects);
         if (before === undefined || after === undefined) noteUnrecorded(author, file);
         else (await prepareRecord(author, file, before, after))?.({ uncertain });
       }
@@ -69,6 +69,13 @@ export function createCommandChanges(repository: () => Promise<Repository>) {
     const result = await run().finally(() => attempt(end));
     return { ...result, output: result.output + note };
   };
+}
+
+/** A formatter is run for the files that the run has edited, so it counts as naming them. */
+function withRewrittenFiles(command: Running): Running {
+  if (!command.rewrites) return command;
+  const edited = filesEditedByRun(command.caller);
+  return { ...command, names: (file) => edited.has(file) || command.names(file) };
 }
 
 function authorOf(file: string, ended: Running, suspects: Running[]): { author: Caller; uncertain: Doubt } {

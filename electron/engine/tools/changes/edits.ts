@@ -85,6 +85,13 @@ export async function prepareRecord(caller: Author, file: string, before: FileSt
     });
 }
 
+/** The absolute paths of the project's files that hold an edit which is known to be the run's. */
+export function filesEditedByRun({ scope, ports }: Author): Set<string> {
+  const { runId } = scope.requester;
+  const edits = runId === undefined ? [] : createChangeStore(ports.db).ownEdits(runId);
+  return new Set(edits.map((edit) => path.resolve(edit.folder, edit.path)));
+}
+
 /** Names a path that changed in the project and that Revert won't be able to restore. */
 export function noteUnrecorded(caller: Author, file: string): void {
   const store = createChangeStore(caller.ports.db);

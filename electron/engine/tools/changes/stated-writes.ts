@@ -13,10 +13,12 @@ const INNER_SHELL = /^(ba)?sh -\w*c /;
 const CHANGES_FILES =
   /^git .*\b(am|apply|checkout|cherry-pick|clean|merge|pull|rebase|reset|restore|revert|stash|switch)\b|^\S+ (add|install|remove|uninstall|upgrade)\b/;
 
-/** Each takes an absolute path. */
+/** The functions take an absolute path. */
 export interface StatedWrites {
   /** The line gives this file to a program that may write to it. */
   names: (file: string) => boolean;
+  /** The line is run to format, fix or generate files. */
+  rewrites: boolean;
   /** It names the file or a folder above it, or is a line that is run to rewrite files, as `npm run format` is. */
   covers: (file: string) => boolean;
 }
@@ -31,11 +33,14 @@ export function statedWrites(needs: Need[], workspace: string): StatedWrites {
   const edited = needs.flatMap((need) => (need.kind === 'edit' ? need.path : []));
   const named = new Set([...words, ...edited].map((name) => path.resolve(workspace, name)));
   const folders = [...named].filter((name) => !isInside(name, workspace));
+  const rewrites = lines.some((line) => REWRITES.test(line));
   const coversAll =
+    rewrites ||
     needs.some((need) => need.kind === 'unknown' && need.of === 'edit') ||
-    lines.some((line) => REWRITES.test(line) || CHANGES_FILES.test(line));
+    lines.some((line) => CHANGES_FILES.test(line));
   return {
     names: (file) => named.has(file),
+    rewrites,
     covers: (file) => coversAll || folders.some((folder) => isInside(folder, file)),
   };
 }

@@ -106,7 +106,7 @@ export function createBash(sandbox: ShellSandbox, recorded: CommandChanges, form
     const runRecorded = <Result extends CommandResult>(work: () => Promise<Result>) =>
       inSlot(
         signal,
-        readOnly ? work : () => recorded({ caller: context, names: statedWrites(needs, scope.workspace).names }, work),
+        readOnly ? work : () => recorded({ caller: context, ...statedWrites(needs, scope.workspace) }, work),
       );
     const showsHistory = needs.some((need) => need.kind === 'read' && need.reach === 'tracked');
     const mask = (text: string) => {
