@@ -4,6 +4,9 @@ import { splitToolList } from '../../script/tool-list.ts';
 
 const FRONTMATTER = /^\s*---[ \t]*\n((?:[^\n]*\n)*?)[ \t]*---[ \t]*(?:\n|$)/;
 const ENTRY_START = /^(?=[A-Za-z][\w-]*[ \t]*:)/m;
+const COMMENT = /(?<=\s)#.*/g;
+/** In these, a `#` is more likely part of the text, as in "fixes #12". */
+const PROSE_KEY = /^(description|when[-_]?to[-_]?use)$/i;
 
 /** `fields` is keyed in lower case with no dashes or underscores, and is `undefined` for a file with no frontmatter. */
 export function splitFrontmatter(markdown: string): { fields?: Map<string, unknown>; body: string } {
@@ -51,7 +54,8 @@ function strictEntries(yaml: string): [string, unknown][] | undefined {
 
 function plainEntry(entry: string): [string, unknown][] {
   const [, key, value] = /^([\w-]+)[ \t]*:(.*)$/s.exec(entry) ?? [];
-  return key && value ? [[key, value.trim()]] : [];
+  if (!key || !value) return [];
+  return [[key, (PROSE_KEY.test(key) ? value : value.replace(COMMENT, '')).trim()]];
 }
 
 /** The names in a field such as `tools`, however the list is written. */
