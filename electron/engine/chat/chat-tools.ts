@@ -63,7 +63,8 @@ async function showCall(conversation: Conversation, use: ToolCall, run: () => Pr
   const item = conversation.show({ ...row, status: 'running', summary: '' });
   try {
     const result = await run();
-    if (result.deniedRule !== undefined) conversation.denials.push({ label: 'Conversation', rule: result.deniedRule });
+    const rules = [result.deniedRules ?? result.deniedRule ?? []].flat();
+    conversation.denials.push(...rules.map((rule) => ({ label: 'Conversation', rule })));
     conversation.change(item, {
       ...row,
       status: result.isError ? 'failed' : 'done',

@@ -12,6 +12,8 @@ export interface ToolResult {
   media?: Media[];
   /** Set where the call was denied because nobody could be asked: the rule that would permit it, or why none can. */
   deniedRule?: string;
+  /** In place of `deniedRule`, for a call to `Runs`, which may need several. */
+  deniedRules?: string[];
   /** A rule for each part of a denied command line, where it has several. */
   deniedParts?: string[];
   /** Set where a command did not run because the sandbox can't start. */

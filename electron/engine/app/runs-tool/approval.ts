@@ -5,12 +5,12 @@ import type { LaunchPlan } from '../../runs/contract.ts';
 import type { RunsCall } from './runs-tool.ts';
 
 export class LaunchDenial extends Problem {
-  /** The allow rule that would have permitted it. */
-  readonly rule: string | undefined;
+  /** The allow rules that together would have permitted it. */
+  readonly rules: string[];
 
-  constructor(message: string, rule?: string) {
+  constructor(message: string, rules: string | string[] = []) {
     super('denied', message);
-    this.rule = rule;
+    this.rules = [rules].flat();
   }
 }
 
@@ -33,14 +33,15 @@ export async function approve(call: RunsCall, { title, effect, text }: Request):
   const launch = { input, name, fromProject: saved?.source === 'project', hash, ultracode: false };
   const verdict = await permissions.checkLaunch(launch, { ...caller.scope, workspace: root }, caller.signal);
   if (verdict.decision === 'deny') throw new LaunchDenial(verdict.message, verdict.rule);
-  const wider = [...widerTerms(call, plan), ...widerCaps(call, plan)];
+  const { rules, terms } = widerTerms(call, plan);
+  const wider = [...rules, ...terms, ...widerCaps(call, plan)];
   const caution = wider.length > 0 ? `Its agents have more than this conversation: ${wider.join(', ')}` : null;
   if (verdict.decision === 'ask' || caution) {
     if (!session.canAsk || caller.scope.mode() === 'dontAsk') {
       const why = `${caution}. The user can give those here too, or use fanout note or fanout resume.`;
       throw new LaunchDenial(
         `This needs approval, and nobody can be asked. ${why}`,
-        `No rule can allow this Runs call. ${why}`,
+        wider.length === rules.length ? rules : `No rule can allow this Runs call. ${why}`,
       );
     }
     const detail = { kind: 'path', target: `${run.name} (${run.id})${effect ? `. ${effect}` : ''}`, text } as const;
@@ -58,8 +59,9 @@ export async function approve(call: RunsCall, { title, effect, text }: Request):
 }
 
 /** What the run's agents may do and the caller may not. A note could otherwise borrow another run's permissions. */
-function widerTerms({ session, caller, run }: RunsCall, plan: LaunchPlan): string[] {
+function widerTerms({ session, caller, run }: RunsCall, plan: LaunchPlan): { rules: string[]; terms: string[] } {
   const mode = caller.scope.mode();
+  if (mode === 'bypassPermissions') return { rules: [], terms: [] };
   const settings = caller.project.config.settings();
   const { allow = [], addDirs = [], trust, sandbox } = plan.flags ?? {};
   const isOwn = run.conversationId === caller.scope.requester.conversationId;
@@ -72,12 +74,14 @@ function widerTerms({ session, caller, run }: RunsCall, plan: LaunchPlan): strin
   const folders = [...(session.flags.addDirs ?? []), ...caller.scope.extraDirs()];
   const terms = [
     ...[...modes].map((each) => ![mode, 'default', 'plan', 'dontAsk'].includes(each) && `${each} mode`),
-    ...rules.filter((rule) => !settings.allow.some(({ text }) => text === rule)),
     ...[...addDirs, ...plan.extraDirs].filter((folder) => !folders.includes(folder)),
     trust && !settings.trusted && '--trust',
     sandbox === false && settings.sandbox && '--no-sandbox',
   ];
-  return mode === 'bypassPermissions' ? [] : terms.filter((term) => typeof term === 'string');
+  return {
+    rules: [...new Set(rules)].filter((rule) => !settings.allow.some(({ text }) => text === rule)),
+    terms: terms.filter((term) => typeof term === 'string'),
+  };
 }
 
 /** A program's caps are its flags, and no mode lifts them. In a window, the user chooses each run's cap on its card. */

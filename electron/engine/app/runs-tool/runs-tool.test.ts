@@ -93,3 +93,19 @@ test('a retry says that it does not answer the question that the run waits on', 
   expect(content).toContain('only the user can answer');
   expect((await world.finish(runId)).pause.kind).toBe('question');
 });
+
+test('a note that lacks only allow rules is told which, and one that lacks a mode is told that none would do', async () => {
+  const allow = ['Edit', 'Bash(npm test)'];
+  const { world, ...talk } = await testConversation({ env, host: 'terminal', flags: { allow: ['Workflow'] } });
+  async function deniedRules(flags) {
+    const other = world.open({ flags });
+    const { runId } = await other.call('run.start', { workflow: { script: TWO } });
+    await other.runs.settled(runId);
+    talk.replies.push(runsCall({ action: 'note', runId, text: 'More', finished: true }));
+    await talk.say('Tell them');
+    const denials = world.engine.chat.denials(talk.conversationId).splice(0);
+    return denials.map(({ rule }) => rule);
+  }
+  expect(await deniedRules({ allow })).toEqual(allow);
+  expect(await deniedRules({ allow, mode: 'acceptEdits' })).toEqual([expect.stringMatching(/^No rule can allow/)]);
+});
