@@ -16,7 +16,12 @@ export const ReuseNote = z.object({
 export type ReuseNote = z.infer<typeof ReuseNote>;
 
 /** `savedUsd` is what the reused results cost when they were worked out. */
-export const ReuseTotals = z.object({ savedUsd: z.number(), outOfDate: z.number() });
+export const ReuseTotals = z.object({
+  savedUsd: z.number(),
+  outOfDate: z.number(),
+  /** How many of `outOfDate` are steps, which the counts of agents leave out. */
+  stepsOutOfDate: z.number().optional(),
+});
 export type ReuseTotals = z.infer<typeof ReuseTotals>;
 
 /** The first few of the agents that run again because something changed. */

@@ -127,6 +127,7 @@ export const RelaunchPreview = z.object({
   /** Set where a change to the project makes agents run again, or leaves reused results out of date. */
   reasons: ChangeReasons.optional(),
   outOfDate: z.number().optional(),
+  stepsOutOfDate: z.number().optional(),
 });
 export type RelaunchPreview = z.infer<typeof RelaunchPreview>;
 

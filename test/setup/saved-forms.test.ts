@@ -25,7 +25,11 @@ const WITH_FRONTMATTER = {
   ],
   '.claude/rules/inline.md': ['paths: ["*.sql", "*.ddl"]', 'Paths: [*.sql, *.ddl] # queries', 'inline-rule'],
   '.claude/rules/other.md': ['paths:\n  - "*.ts"', 'paths:\n\t- *.ts', 'unrelated-rule'],
-  '.claude/skills/style/SKILL.md': ['description: "Use when: styling"', 'description: Use when: styling', 'Two\nspaces'],
+  '.claude/skills/style/SKILL.md': [
+    'description: "Use when: styling"',
+    'description: Use when: styling',
+    'Two\nspaces',
+  ],
   '.claude/commands/git/sync.md': [
     'description: "Sync: all"\nargument-hint: "[from] [to]"\nallowed-tools: ["Bash(printf *)"]',
     'description: Sync: all\nargument-hint: [from] [to]\nallowed_tools: Bash(printf *)',

@@ -48,7 +48,9 @@ async function runPostHooks(call: FinishedCall, result: ToolResult, context: Too
   });
   // Such a hook is often a formatter. What it changes is the agent's change too, or Revert would find the file altered.
   const names = (file: string) => file === call.input.file_path;
-  const replies = await (call.readOnly || !recorded ? run() : recorded({ caller: context, names, rewrites: false }, run));
+  const replies = await (call.readOnly || !recorded
+    ? run()
+    : recorded({ caller: context, names, rewrites: false }, run));
   return [...replies.objections, ...replies.context, ...replies.notices, replies.output.trim()].filter(Boolean);
 }
 

@@ -49,7 +49,11 @@ export async function callRunsTool(session: Session, raw: unknown, caller: RunsC
     return { content: page(text, Math.floor(input.offset ?? 0)), isError: false };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    return { content: error.message, isError: true, ...(error instanceof LaunchDenial && { deniedRules: error.rules }) };
+    return {
+      content: error.message,
+      isError: true,
+      ...(error instanceof LaunchDenial && { deniedRules: error.rules }),
+    };
   }
 }
 

@@ -36,7 +36,7 @@ export async function previewLaunch(
   const taker = takerFor(ports, runConfig.plan, resolver, { runId: run.id, records: history.records });
   const mayTake = mayTakeResults(runConfig.plan, history.records);
 
-  const { agents, ending } = await rehearse(ports, {
+  const { agents, stepsOutOfDate, ending } = await rehearse(ports, {
     plan: runConfig.plan,
     resolver,
     take: mayTake ? taker.take : undefined,
@@ -52,12 +52,14 @@ export async function previewLaunch(
 
   const again = agents.filter(({ replayed, record }) => !replayed && !taker.saved.has(record.id));
   const reasons = reasonsOf(again, ({ record }) => record.reuse?.again ?? taker.reasons.get(record.id));
-  const outOfDate = agents.filter(({ replayed, record }) => replayed && record.reuse?.outOfDate).length;
+  const outOfDate =
+    stepsOutOfDate + agents.filter(({ replayed, record }) => replayed && record.reuse?.outOfDate).length;
   const fromDenial = again.filter(({ record }) => denied.has(record.id) && !record.reuse?.again).length;
   return {
     reused: agents.filter((call) => call.replayed && isAnswered(call.record)).length + taker.saved.size,
     ...(reasons.length > 0 && { reasons }),
     ...(outOfDate > 0 && { outOfDate }),
+    ...(stepsOutOfDate > 0 && { stepsOutOfDate }),
     again: again.length,
     ...(fromDenial > 0 && { fromDenial }),
     atLeast: ending?.status !== 'returned' || again.some(({ afterStandIn }) => afterStandIn),

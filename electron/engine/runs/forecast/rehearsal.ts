@@ -49,6 +49,8 @@ export interface Rehearsed {
   /** `afterStandIn` marks a call made once a stand-in had answered, which a real answer might not lead to. */
   agents: (AgentCall & { afterStandIn: boolean })[];
   steps: StepRequest[];
+  /** How many steps were replayed in spite of a change. */
+  stepsOutOfDate: number;
   warnings: string[];
   /** Missing if time ran out. */
   ending: ScriptEnding | undefined;
@@ -61,7 +63,7 @@ export async function rehearse(ports: RunPorts, rehearsal: Rehearsal): Promise<R
   const journal = new Journal(from?.history ?? { records: [], counter: 0 }, (from?.run.launch ?? 0) + 1);
   const standIns = new StandIns({ project, plan, listLength, saysYes, listings });
   const sandbox = openPlanSandbox(plan, project, ports.clock, true);
-  const seen: Omit<Rehearsed, 'ending'> = { agents: [], steps: [], warnings: [] };
+  const seen: Omit<Rehearsed, 'ending'> = { agents: [], steps: [], stepsOutOfDate: 0, warnings: [] };
   const fault = Promise.withResolvers<never>();
   const answer = (call: Call, usual: CallResult) => (isAgentCall(call) && rehearsal.answer?.(call, usual)) || usual;
   let afterStandIn = false;
@@ -90,6 +92,7 @@ export async function rehearse(ports: RunPorts, rehearsal: Rehearsal): Promise<R
       for (const call of calls) {
         if (isAgentCall(call)) seen.agents.push({ ...call, afterStandIn });
         if (isStepCall(call)) seen.steps.push(call.request);
+        if (isStepCall(call) && call.replayed && call.record.reuse?.outOfDate) seen.stepsOutOfDate++;
         if (!call.replayed) standIns.queue(call);
       }
     },
@@ -99,7 +102,8 @@ export async function rehearse(ports: RunPorts, rehearsal: Rehearsal): Promise<R
   const limit = limitCpu(ports.clock, sandbox, rehearsal.limitMs, () => void driver.halt());
 
   try {
-    return { ...seen, ending: await Promise.race([driver.play(), fault.promise]) };
+    const ending = await Promise.race([driver.play(), fault.promise]);
+    return { ...seen, ending };
   } finally {
     limit.stop();
     void driver.halt();

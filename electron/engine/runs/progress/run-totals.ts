@@ -1,4 +1,5 @@
 import type { AgentState } from '../../../../shared/protocol/agent.ts';
+import type { ReuseTotals } from '../../../../shared/protocol/reuse.ts';
 import type { AgentCounts, PhaseRow } from '../../../../shared/protocol/run.ts';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '../../../../shared/usage.ts';
 import type { RowRecord } from '../../store/call-record.ts';
@@ -45,7 +46,7 @@ interface Phase extends PhaseRow {
 /** Counts and usage by phase, kept up one change at a time so that a summary never walks the agents. */
 export class RunTotals {
   readonly counts = noCounts();
-  readonly reuse = { savedUsd: 0, outOfDate: 0 };
+  readonly reuse: ReuseTotals = { savedUsd: 0, outOfDate: 0 };
   readonly #phases = new Map<string, Phase>();
   /** Agents that began in an earlier launch. They keep their old model, so they say nothing of what the rest will cost. */
   readonly #carriedOver = new Set<number>();
@@ -127,7 +128,10 @@ export class RunTotals {
     }
     if (state.status === 'done' && state.reused) {
       this.reuse.savedUsd += change * (agent.reuse?.from ?? agent.usage).costUsd;
-      if (agent.reuse?.outOfDate !== undefined) this.reuse.outOfDate += change;
+      if (agent.reuse?.outOfDate !== undefined) {
+        this.reuse.outOfDate += change;
+        if (agent.kind === 'step') this.reuse.stepsOutOfDate = (this.reuse.stepsOutOfDate ?? 0) + change;
+      }
     }
     if (['done', 'failed', 'stopped'].includes(state.status)) phase.settledUsd += change * agent.usage.costUsd;
   }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { changeLines, reuseLines } from '../../../../shared/reuse-text.ts';
 import { followPrompt } from '../../../../test/support/follow-prompt.ts';
 import { testReuse } from '../../../../test/support/layers/reuse.ts';
 import { META } from '../../../../test/support/play-script.ts';
@@ -84,6 +85,16 @@ test('a plan that writers have followed is kept, and is out of date only after a
   world.write('b.txt', 'theirs');
   expect(await resume(runId)).toMatchObject({ asked: [], reuse: { outOfDate: 1 } });
   expect((await notes(runId))[0]).toEqual({ outOfDate: 'b.txt changed' });
+});
+
+test('the preview and the report agree on what is out of date, and tell steps from agents', async () => {
+  const { world, run, resume } = await testReuse(FILES);
+  const { runId } = await run(`await fanout.read('b.txt'); await fanout.shell('cat b.txt')
+    await agent('read b.txt'); await agent('edit a.txt one ours')`);
+  world.write('b.txt', 'theirs');
+  const said = expect.stringMatching(/^1 reused result and 2 steps are out of date/);
+  expect(changeLines(await world.engine.call('run.preview', { runId }))).toEqual([said]);
+  expect(reuseLines(await resume(runId))).toContainEqual(said);
 });
 
 test('a reverted writer runs again, once', async () => {

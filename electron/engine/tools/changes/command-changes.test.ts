@@ -150,24 +150,27 @@ test('a file that became a folder, and a folder that became a file, go back and 
   expect(['a/new', 'b'].map(fixture.read)).toEqual(['1\n', '2\n']);
 });
 
-test.each(['', 'app'])('a formatter (in "%s") leaves no doubt over the files that the run had edited', async (below) => {
-  const script = 'for name in own other isolated mine; do echo tidy >> $name; done';
-  const files = { own: 'a\n', other: 'a\n', isolated: 'a\n', mine: 'a\n', 'tidy.sh': script };
-  const fixture = testTools({ files, below, settings: { sandbox: false } });
-  fixture.commitAll(below ? '..' : '.');
-  const edit = (file_path: string) => ({ file_path, old_string: 'a', new_string: 'b' });
-  const [agent, other] = [await fixture.agent(1), await fixture.agent(2)];
-  const isolated = await fixture.agent(3, { isolation: 'worktree' });
-  await isolated.ok('Edit', edit('isolated'));
-  await isolated.session.close(true);
-  await fixture.changes.applyReady(RUN);
-  await agent.ok('Edit', edit('own'));
-  await other.ok('Edit', edit('other'));
-  async function doubtedAfter(command: string) {
-    await agent.ok('Bash', { command });
-    return uncertainPaths(await fixture.changes.list(RUN)).sort();
-  }
-  expect(await doubtedAfter('sh tidy.sh --write')).toEqual(['mine']);
-  expect(await doubtedAfter('sh tidy.sh --write')).toEqual(['mine']);
-  expect(await doubtedAfter('sh tidy.sh')).toEqual(['isolated', 'mine', 'other', 'own']);
-});
+test.each(['', 'app'])(
+  'a formatter (in "%s") leaves no doubt over the files that the run had edited',
+  async (below) => {
+    const script = 'for name in own other isolated mine; do echo tidy >> $name; done';
+    const files = { own: 'a\n', other: 'a\n', isolated: 'a\n', mine: 'a\n', 'tidy.sh': script };
+    const fixture = testTools({ files, below, settings: { sandbox: false } });
+    fixture.commitAll(below ? '..' : '.');
+    const edit = (file_path: string) => ({ file_path, old_string: 'a', new_string: 'b' });
+    const [agent, other] = [await fixture.agent(1), await fixture.agent(2)];
+    const isolated = await fixture.agent(3, { isolation: 'worktree' });
+    await isolated.ok('Edit', edit('isolated'));
+    await isolated.session.close(true);
+    await fixture.changes.applyReady(RUN);
+    await agent.ok('Edit', edit('own'));
+    await other.ok('Edit', edit('other'));
+    async function doubtedAfter(command: string) {
+      await agent.ok('Bash', { command });
+      return uncertainPaths(await fixture.changes.list(RUN)).sort();
+    }
+    expect(await doubtedAfter('sh tidy.sh --write')).toEqual(['mine']);
+    expect(await doubtedAfter('sh tidy.sh --write')).toEqual(['mine']);
+    expect(await doubtedAfter('sh tidy.sh')).toEqual(['isolated', 'mine', 'other', 'own']);
+  },
+);

@@ -110,7 +110,7 @@ export function RunNotices({ run }: { run: RunRow }) {
       {canRelaunch(run) && canResume(run) && <HaltedNotice run={run} />}
       {canRelaunch(run) && run.failureCount + run.denialCount > 0 && <FailureNotice run={run} />}
       {canRelaunch(run) && <PendingChangesNotice run={run} />}
-      {run.reuse && run.reuse.outOfDate > 0 && <Notice tone="warning">{outOfDateText(run.reuse.outOfDate)}</Notice>}
+      {run.reuse && run.reuse.outOfDate > 0 && <Notice tone="warning">{outOfDateText(run.reuse)}</Notice>}
       {run.partial && <Notice tone="warning">Partial: the rest of a phase was skipped.</Notice>}
       {run.rehearsal && <Notice tone="info">Placeholder answers. This is not a real result.</Notice>}
     </fieldset>
