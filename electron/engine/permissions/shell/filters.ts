@@ -78,6 +78,7 @@ const FILTERS: Record<string, Filter> = {
     valueLong: 'bytes characters delimiter fields output-delimiter',
     files: ({ operands }) => operands,
   },
+  nl: { letters: 'p', valueLetters: 'binsvw', files: ({ operands }) => operands },
   jq: {
     letters: 'aceMnjRrSs',
     valueLetters: '',
