@@ -106,10 +106,11 @@ export function createTraceStore(db: Db) {
     add,
     /** The same, in one commit with the other calls that end at this moment. */
     addWithOthers: (...entry: Parameters<typeof add>) => sharedCommit(() => add(...entry)),
-    /** Puts `entry` in the place of an earlier one, at the end of the run's order. */
-    replace: db.transaction((order: number, runId: string, callId: number, entry: TraceEntry): void => {
-      add(runId, callId, entry);
+    /** Puts `entry` in the place of an earlier one, at the end of the run's order, and gives its `order`. */
+    replace: db.transaction((order: number, runId: string, callId: number, entry: TraceEntry): number => {
+      const newOrder = add(runId, callId, entry);
       remove.run(order);
+      return newOrder;
     }),
     /** Starts a call's trace afresh. Other runs find it by `key`. */
     begin: db.transaction(begin),

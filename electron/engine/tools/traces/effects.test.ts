@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { PATIENT } from '../../../../test/support/layers/conversation.ts';
 import { testReuse } from '../../../../test/support/layers/reuse.ts';
+import { META } from '../../../../test/support/play-script.ts';
 import { shellNeeds } from '../../permissions/shell/needs.ts';
 import { isCheck } from './checks.ts';
 
@@ -25,6 +26,21 @@ test('tests run again if the user edited a file while they ran', async () => {
   const { runId, result } = await running;
   expect([result, (await resume(runId)).result]).toEqual(['one', 'broken']);
   expect((await resume(runId)).asked).toEqual([]);
+});
+
+test.each([
+  ['test.sh', '1\tbroken', 0],
+  ['report.sh', '1\tone', 1],
+])('after %s is cut off and the user edits a file, its reader gives %j', async (script, answer, outOfDate) => {
+  const { world, resume } = await testReuse({ ...HELD, 'report.sh': HELD['test.sh'] });
+  const runId = await world.start(`${META}const read = await agent('read a.txt')
+    await agent('sh sh ${script}'); return read`);
+  await hasRead(world.project);
+  world.crash();
+  await world.restart();
+  for (const name of ['a.txt', 'gate/go']) world.write(name, 'broken');
+  const { result, reuse } = await resume(runId);
+  expect([result, reuse?.outOfDate ?? 0]).toEqual([answer, outOfDate]);
 });
 
 async function editDuring(script) {

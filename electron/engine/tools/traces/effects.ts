@@ -32,6 +32,13 @@ interface Effect {
   overlaps: Omit<Effect, 'overlaps'>[];
 }
 
+interface WatchedCall {
+  tool: string;
+  input: Record<string, unknown>;
+  /** Takes the entry that stands if the call never ends, where that is known not to be a write. */
+  ifCutOff: (entry: TraceEntry) => void;
+}
+
 /** Works out what each call did to the project, although other calls and the user may be changing it too. */
 export class EffectWatch {
   readonly #hasher: FileHasher;
@@ -42,13 +49,14 @@ export class EffectWatch {
   }
 
   /** Calls `run`, and gives its result with the entry for its trace. */
-  async watch<Result>(tool: string, input: Record<string, unknown>, context: ToolContext, run: () => Promise<Result>) {
+  async watch<Result>(call: WatchedCall, context: ToolContext, run: () => Promise<Result>) {
+    const { tool, input } = call;
     const { ports, scope, worktree } = context;
     if (tool === 'Bash' && worktree) {
       const entry = await this.#inWorktree(worktree, context);
       return { result: await run(), entry };
     }
-    if (tool === 'Bash') return this.#command(input, context, run);
+    if (tool === 'Bash') return this.#command(call, context, run);
     if ((tool !== 'Write' && tool !== 'Edit') || typeof input.file_path !== 'string')
       return { result: await run(), entry: wrote([]) };
     const file = realPath(input.file_path);
@@ -71,13 +79,14 @@ export class EffectWatch {
     return ran(Math.max(project.writtenAt, project.listChangedAt) <= takenAt ? project.digest : IN_DOUBT);
   }
 
-  async #command<Result>(input: Record<string, unknown>, context: ToolContext, run: () => Promise<Result>) {
+  async #command<Result>({ input, ifCutOff }: WatchedCall, context: ToolContext, run: () => Promise<Result>) {
     const { workspace } = context.scope;
     const needs = await toolNeeds('Bash', input, workspace, context.ports.places.userHome);
     const { covers } = statedWrites(needs, workspace);
     const effect: Effect = { covers: (name) => covers(path.resolve(workspace, name)), overlaps: [] };
     return this.#during(effect, async () => {
       const before = await this.#scan(context);
+      if (before && isCheck(needs)) ifCutOff(ran(before.digest));
       const result = await run();
       const after = before && (await this.#scan(context));
       return { result, entry: before && after ? entryFor(needs, effect, before, after) : wrote([]) };

@@ -84,9 +84,10 @@ export function createRecorder(ports: ToolPorts, hasher: FileHasher) {
         return result;
       }
       // A call that is cut off may have written anything, so it counts as a write until it is known not to be one.
-      const order = store.add(runId, agentId, context.worktree ? { kind: 'unchecked' } : wrote([]));
-      const { result, entry } = await effects.watch(call.tool, call.input, context, run);
-      store.replace(order, runId, agentId, entry);
+      let order = store.add(runId, agentId, context.worktree ? { kind: 'unchecked' } : wrote([]));
+      const record = (entry: TraceEntry) => void (order = store.replace(order, runId, agentId, entry));
+      const { result, entry } = await effects.watch({ ...call, ifCutOff: record }, context, run);
+      record(entry);
       return result;
     },
   };
