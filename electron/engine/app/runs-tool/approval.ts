@@ -34,7 +34,7 @@ export async function approve(call: RunsCall, { title, effect, text }: Request):
   const verdict = await permissions.checkLaunch(launch, { ...caller.scope, workspace: root }, caller.signal);
   if (verdict.decision === 'deny') throw new LaunchDenial(verdict.message, verdict.rule);
   const { rules, terms } = widerTerms(call, plan);
-  const wider = [...rules, ...terms, ...widerCaps(call, plan)];
+  const wider = [...terms, ...rules, ...widerCaps(call, plan)];
   const caution = wider.length > 0 ? `Its agents have more than this conversation: ${wider.join(', ')}` : null;
   if (verdict.decision === 'ask' || caution) {
     if (!session.canAsk || caller.scope.mode() === 'dontAsk') {
