@@ -27,7 +27,7 @@ export interface EngineOptions {
   account?: string;
   /** The longest wait for a usage limit to reset. The default is a day. */
   usageLimitWaitMs?: number;
-  /** Lets the engine set V8's flags to keep the heap small. Leave it off inside another program. */
+  /** Lets the engine tune V8 for less memory and processor time. Leave it off inside another program. */
   ownsProcess?: boolean;
   /** Starts the script's thread while the engine loads, for a host that is about to run a workflow. */
   warmSandbox?: boolean;
