@@ -21,3 +21,13 @@ test.runIf(process.platform === 'linux')(
     await agent.fails('Bash', { command: 'touch ../outside' });
   },
 );
+
+test.runIf(process.platform === 'linux')('a command runs in the sandbox although `which` gives no answer', async () => {
+  const fixture = testTools();
+  fs.chmodSync(fixture.write('../bin/which', '#!/bin/sh\nexit 1\n'), 0o755);
+  fixture.env.PATH = `${fixture.at('../bin')}${path.delimiter}${fixture.env.PATH}`;
+  const agent = await fixture.agent();
+  await agent.ok('Bash', { command: 'touch made' });
+  await agent.fails('Bash', { command: 'touch ../outside' });
+  expect(fixture.has('made')).toBe(true);
+});

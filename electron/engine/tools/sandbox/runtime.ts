@@ -9,6 +9,7 @@ import { createLocks } from '../../system/locks.ts';
 import { findProgram } from '../../system/platform/programs.ts';
 import { runtimeFolder, seatbeltOpenings } from '../../system/platform/seatbelt.ts';
 import { portsIn } from './local-ports.ts';
+import { answerWhich } from './own-which.ts';
 import { sandboxKind } from '../../system/platform/traits.ts';
 
 /** A `masked` file can be opened, but holds a meaningless word. It is for programs that fail on one that they can't read. */
@@ -31,6 +32,7 @@ async function startSandbox({ env }: { env: Env }) {
   process.env = { ...env };
   // It would fill the folder that Fanout was started in with placeholders. The rules name what is to be protected.
   process.cwd = () => runtimeFolder();
+  answerWhich();
   const library = await import('@anthropic-ai/sandbox-runtime');
   runtime = library.SandboxManager;
   openedInHome = library.getDefaultWritePaths().filter((folder) => isInside(os.homedir(), folder));
