@@ -7,6 +7,21 @@ const [COMMA, END] = [Buffer.from(','), Buffer.from(']}')];
 /** A transcript's messages never change, so each is encoded once, and not again on every later turn. */
 const encoded = new WeakMap<Message, { format: string; bytes: Buffer }>();
 
+/** By a transcript's first message. Its requests are sent one at a time, so each can be written over the last. */
+const bodies = new WeakMap<Message, Buffer>();
+const LONG_BYTES = 32 * 1024;
+
+/** A new buffer for every turn of a long agent would keep the garbage collector busy for a fifth of the run. */
+function joined(parts: Buffer[], first: Message | undefined): Buffer {
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  if (!first || length < LONG_BYTES) return Buffer.concat(parts, length);
+  const last = bodies.get(first);
+  const body = last && last.length >= length ? last : Buffer.allocUnsafe(Math.ceil(length * 1.5));
+  bodies.set(first, body);
+  parts.reduce((at, part) => at + part.copy(body, at), 0);
+  return body.subarray(0, length);
+}
+
 /** A request's parameters, and the bytes of their JSON. */
 export function encodeRequest(call: Parameters<typeof messagesRequestWithSources>[0]) {
   const { params, sources } = messagesRequestWithSources(call);
@@ -23,5 +38,5 @@ export function encodeRequest(call: Parameters<typeof messagesRequestWithSources
     if (index > 0) parts.push(COMMA);
     parts.push(bytes);
   }
-  return { params, bytes: Buffer.concat([...parts, END]) };
+  return { params, bytes: joined([...parts, END], sources[0]) };
 }
