@@ -85,7 +85,7 @@ export interface Models {
   redact: (text: string) => string;
   ledger: Ledger;
   isInBatch: (transcriptId: number, turn: number) => boolean;
-  batches: Pick<BatchTracker, 'review' | 'uncollected' | 'close'>;
+  batches: Pick<BatchTracker, 'review' | 'uncollected' | 'holds' | 'close'>;
   /** For an outside agent, whose requests don't pass through `send`. Rejects with the `blocked` error at a cap. */
   openSpending: (context: SendContext) => Promise<OutsideSpending>;
   dayView: () => Snapshot['day'];

@@ -2,6 +2,7 @@ import type { ModelChoice } from '../../../shared/protocol/model.ts';
 import type { CapChoice, CapChoices, RunRow } from '../../../shared/protocol/run.ts';
 import { cappedUsd } from '../models/limits/cap-balance.ts';
 import { FLOOR_OUTPUT_TOKENS } from '../models/limits/worst-case.ts';
+import type { BatchHold } from '../store/batches.ts';
 import type { RunPorts } from './ports.ts';
 import { type RemainingAgent, remainingWork } from './remaining-work.ts';
 import type { RunConfig } from './lifecycle/run-config.ts';
@@ -28,14 +29,19 @@ export async function capChoices(
       ? undefined
       : withOverrides({ skipPhases: [...runConfig.overrides.skipPhases, phase] }),
   ]);
-  const finish = choiceOf(run, asItIs.agents);
-  const cheaper = onModel?.agents.every(({ isServed }) => isServed) ? choiceOf(run, onModel.agents) : undefined;
+  // What open batches can still cost counts against the caps too, and for good if their account has been removed.
+  const counts = (hold: BatchHold) => hold.runId === run.id || (run.pause?.kind === 'dailyCap' && !hold.isPast);
+  const heldUsd = ports.models.batches.holds().reduce((sum, hold) => sum + (counts(hold) ? hold.usd : 0), 0);
+  const finish = choiceOf(run, asItIs.agents, heldUsd);
+  const cheaper = onModel?.agents.every(({ isServed }) => isServed)
+    ? choiceOf(run, onModel.agents, heldUsd)
+    : undefined;
   return {
     finish,
     isRough: asItIs.isRough,
     begun: asItIs.agents.filter(({ hasBegun }) => hasBegun).length,
     onModel: cheaper && cheaper.usd < finish.usd ? cheaper : null,
-    skip: skipping && phase !== undefined ? { ...choiceOf(run, skipping.agents), phase, skipped } : null,
+    skip: skipping && phase !== undefined ? { ...choiceOf(run, skipping.agents, heldUsd), phase, skipped } : null,
   };
 }
 
@@ -48,13 +54,13 @@ function costliestToStart(agents: RemainingAgent[]): string | undefined {
 
 const costOf = (agents: RemainingAgent[]) => agents.reduce((sum, { usd }) => sum + usd, 0);
 
-function choiceOf(run: RunRow, agents: RemainingAgent[]): CapChoice {
+function choiceOf(run: RunRow, agents: RemainingAgent[], heldUsd: number): CapChoice {
   const usd = costOf(agents);
   // A request is sent only if its worst case fits, so a cap of exactly the cost would stop short of the last one.
   const reserveUsd = agents.reduce((most, agent) => Math.max(most, agent.worstRequestUsd(FLOOR_OUTPUT_TOKENS)), 0);
   // After long replies, the request that was held back asks for more room than a new one would.
   const heldBackUsd = agents.length > 0 ? (run.pause?.requestUsd ?? 0) : 0;
-  const roomUsd = usd * MARGIN + Math.max(reserveUsd, heldBackUsd);
+  const roomUsd = usd * MARGIN + Math.max(reserveUsd, heldBackUsd) + heldUsd;
   const neededUsd = cappedUsd(run.usage) + roomUsd;
   return { usd, roomUsd, capUsd: neededUsd <= run.capUsd ? run.capUsd : roundedUp(neededUsd) };
 }

@@ -22,9 +22,6 @@ export function refuseWithoutBatches(account: Account): void {
   if (!batchesOf(account)) throw new Problem('no-batches', lacksBatches(account.name));
 }
 
-/** A batch ends within a day, so after two its cost can't be today's. */
-const PAST_AFTER_MS = 2 * 24 * 3_600_000;
-
 /** Joins the parts of economy runs, and has the caps count what their batches can still cost. */
 export function createBatches(ports: BatchPorts) {
   const store = createBatchStore(ports.db);
@@ -34,8 +31,6 @@ export function createBatches(ports: BatchPorts) {
     return batches();
   }
   const tracker = new BatchTracker({ ...ports, store, api });
-  ports.caps.countHolds(() =>
-    store.holds(ports.clock.now() - PAST_AFTER_MS).map((hold) => ({ ...hold, isFollowed: tracker.follows(hold) })),
-  );
+  ports.caps.countHolds(() => tracker.holds().map((hold) => ({ ...hold, isFollowed: tracker.follows(hold) })));
   return { tracker, sender: new BatchSender({ ...ports, store, tracker }) };
 }

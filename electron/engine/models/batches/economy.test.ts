@@ -172,6 +172,15 @@ test("an uncollected batch counts against the day's cap after a restart", async 
   expect(batches.all).toHaveLength(1);
 });
 
+test('the cap that a paused run suggests leaves room for a batch that it can no longer collect', async () => {
+  const { world, startHeld } = await economyWorld('anthropic');
+  const runId = await startHeld(2);
+  await world.restart();
+  const [{ usd }] = world.engine.models.batches.holds();
+  const { finish } = await world.engine.call('run.capChoices', { runId });
+  expect(finish.roomUsd).toBeGreaterThan(usd + finish.usd);
+});
+
 test("a cancelled batch that can never be collected leaves later days' caps alone", async () => {
   const { world, batches, startHeld } = await economyWorld('anthropic');
   await startHeld(1);

@@ -19,6 +19,8 @@ const LONGEST_BATCH_MS = 26 * HOUR_MS;
 const LISTING_DELAY_MS = 30_000;
 /** How far this machine's clock may be ahead of the provider's. */
 const CLOCK_SKEW_MS = 24 * HOUR_MS;
+/** A batch ends within a day, so after two its cost can't be today's. */
+const PAST_AFTER_MS = 48 * HOUR_MS;
 const MAX_FAULTS_IN_A_ROW = 30;
 const MAX_LOST_IN_A_ROW = 3;
 /** How long closing waits for a batch's id, or for the answer to a cancellation. */
@@ -91,6 +93,10 @@ export class BatchTracker {
       agents: open.reduce((sum, { size }) => sum + size, 0),
       since: Math.min(...open.map(({ createdAt }) => createdAt)),
     };
+  }
+
+  holds(): BatchHold[] {
+    return this.#ports.store.holds(this.#ports.clock.now() - PAST_AFTER_MS);
   }
 
   /** Whether this process will see the run's money come back. */

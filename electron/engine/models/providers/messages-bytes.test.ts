@@ -15,7 +15,10 @@ test('on every turn the bytes are the JSON of the parameters, as cache marks mov
     const thinking = { type: 'opaque' as const, format: opaqueFormat(request), raw: { type: 'thinking' } };
     messages.push(
       { role: 'assistant', content: [thinking, { type: 'tool_use', id: `t${turn}`, name: 'Read', input: { turn } }] },
-      { role: 'user', content: [{ type: 'tool_result', tool_use_id: `t${turn}`, content: `line\n${turn}`.repeat(2500) }] },
+      {
+        role: 'user',
+        content: [{ type: 'tool_result', tool_use_id: `t${turn}`, content: `line\n${turn}`.repeat(2500) }],
+      },
     );
   }
 });
