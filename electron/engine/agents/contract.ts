@@ -8,6 +8,8 @@ import type { ToolSessionOptions } from '../tools/contract.ts';
 export interface AgentJob {
   runId: string;
   agentId: number;
+  /** It is known never to have started, so the store need not be asked for its earlier turns. */
+  isNew?: boolean;
   prompt: string;
   /** Where the prefixes that `prompt` shares with its siblings end, in order. */
   prefixCuts: number[];

@@ -23,7 +23,7 @@ export function createSupervisor(ports: SupervisorPorts): RunAgent {
 
   async function supervise(driver: Driver, job: AgentJob, hooks: AgentHooks): Promise<AgentEnding> {
     let session: ToolSession | undefined;
-    const open = store.findOpen(job.runId, job.agentId);
+    const open = job.isNew ? undefined : store.findOpen(job.runId, job.agentId);
     const sightings = new Sightings(open?.entries ?? []);
     async function openSession(): Promise<ToolSession> {
       try {

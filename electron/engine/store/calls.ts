@@ -11,6 +11,11 @@ export interface CallResult {
   outputTokens: number;
 }
 
+interface CallEnding {
+  record: StoredCall;
+  outcome: CallResult;
+}
+
 export interface PastAgent {
   workflow: string;
   phase: string;
@@ -64,16 +69,18 @@ export function createCallStore(db: Db) {
 
   const save = (runId: string, record: StoredCall) =>
     void put.run(runId, record.id, record.launch, JSON.stringify(record));
-  const end = db.transaction((runId: string, record: StoredCall, outcome: CallResult) => {
-    putEnding.run(runId, record.ended, record.id, outcome.json ?? null, outcome.error ?? null, outcome.outputTokens);
-    save(runId, record);
+  const end = db.transaction((runId: string, endings: CallEnding[]) => {
+    for (const { record, outcome } of endings) {
+      putEnding.run(runId, record.ended, record.id, outcome.json ?? null, outcome.error ?? null, outcome.outputTokens);
+      save(runId, record);
+    }
   });
 
   return {
     save,
-    end(runId: string, record: StoredCall, outcome: CallResult): void {
+    end(runId: string, endings: CallEnding[]): void {
       crashPoint('agent.ending');
-      end.immediate(runId, record, outcome);
+      end.immediate(runId, endings);
       crashPoint('agent.ended');
     },
     /** Every record, and the highest number that the run's counter has given out. */

@@ -1,3 +1,4 @@
+import { gather } from '../system/gather.ts';
 import type { Db } from './database.ts';
 
 /**
@@ -7,20 +8,6 @@ import type { Db } from './database.ts';
  */
 export function createSharedCommit(db: Db): <Value>(write: () => Value) => Promise<Value> {
   const commitAll = db.transaction((writes: (() => unknown)[]) => writes.map((write) => write()));
-  let open: { writes: (() => unknown)[]; results: Promise<unknown[]> } | undefined;
-
-  function openGroup() {
-    const writes: (() => unknown)[] = [];
-    const results = new Promise((resolve) => process.nextTick(resolve)).then(() => {
-      open = undefined;
-      return commitAll.immediate(writes);
-    });
-    return { writes, results };
-  }
-
-  return async <Value>(write: () => Value) => {
-    const { writes, results } = (open ??= openGroup());
-    const index = writes.push(write) - 1;
-    return (await results)[index] as Value;
-  };
+  const add = gather((writes: (() => unknown)[]) => commitAll.immediate(writes));
+  return <Value>(write: () => Value) => add(write) as Promise<Value>;
 }

@@ -20,6 +20,7 @@ export interface JobParts {
   model: ResolvedModel;
   prefixCuts: number[];
   calledAt: number;
+  isNew: boolean;
   unfinishedAgents: () => number;
   mode: () => PermissionMode;
   onUsage: (usage: Usage) => void;
@@ -34,6 +35,7 @@ export function buildJob(parts: JobParts): AgentJob {
   return {
     runId: run.id,
     agentId: record.id,
+    isNew: parts.isNew,
     prompt,
     prefixCuts,
     model,

@@ -24,7 +24,7 @@ function createExecutor(context: ExecutorContext): Executor<TimerRequest> {
     cancels.delete(call);
     try {
       journal.end(call.record);
-      ports.calls.end(run.id, call.record, FIRED);
+      ports.calls.end(run.id, [{ record: call.record, outcome: FIRED }]);
       context.onEnded(call, FIRED);
     } catch (error) {
       context.onFault(error);

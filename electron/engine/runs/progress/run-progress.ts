@@ -193,14 +193,26 @@ export class RunProgress {
   }
 
   /** Ends an agent for good, at the number `ended` on the run's counter. Gives what the script is to receive. */
-  endAgent(agent: RowRecord, ending: FinalEnding, ended: number, result = outcomeOf(ending, agent)): CallResult {
-    const change = { ended, state: endingState(ending), endedAt: this.#ports.clock.now() };
+  endAgent(agent: RowRecord, ending: FinalEnding, ended: number): CallResult {
+    const outcome = outcomeOf(ending, agent);
+    this.endAgents([{ record: agent, ending, ended, outcome }]);
+    return outcome;
+  }
+
+  /** The same for several agents, in one commit. */
+  endAgents(endings: { record: RowRecord; ending: FinalEnding; ended: number; outcome: CallResult }[]): void {
+    const endedAt = this.#ports.clock.now();
+    const changes = endings.map(({ record: agent, ending, ended, outcome }) => {
+      const change = { ended, state: endingState(ending), endedAt };
+      return { agent, change, record: { ...agent, ...change }, outcome };
+    });
     // Commit first: a result that the user has seen must survive a crash.
-    this.#ports.calls.end(this.#run.id, { ...agent, ...change }, result);
-    this.setState(agent, change.state);
-    this.#change(agent, change);
-    this.#unsaved.delete(agent);
-    return result;
+    this.#ports.calls.end(this.#run.id, changes);
+    for (const { agent, change } of changes) {
+      this.setState(agent, change.state);
+      this.#change(agent, change);
+      this.#unsaved.delete(agent);
+    }
   }
 
   noteSwallowed(label: string, message: string): void {

@@ -1,6 +1,6 @@
 import type { ReuseNote } from '../../../../shared/protocol/reuse.ts';
 import type { RunRow } from '../../../../shared/protocol/run.ts';
-import type { AgentEnding } from '../../agents/contract.ts';
+import type { AgentEnding, AgentJob } from '../../agents/contract.ts';
 import { type AgentRecord, hasRow, type StepRecord, type StoredCall } from '../../store/call-record.ts';
 import { fromPortable } from '../../tools/traces/portable.ts';
 import type { AgentCall } from '../calls/agent.ts';
@@ -18,6 +18,10 @@ const MAX_CHANGES_TOLD = 50;
 interface Taken {
   note?: ReuseNote;
   ending?: Extract<AgentEnding, { status: 'done' }>;
+}
+
+interface AgentFacts extends Pick<AgentJob, 'isNew'> {
+  hasNotes: () => boolean;
 }
 
 /** Keeps one launch's results current: checks those that the run has, starts new traces, and takes other runs' results. */
@@ -74,10 +78,9 @@ export class LaunchReuse {
   }
 
   /** Call it as an agent gets its slot. Unless it goes on from an earlier turn, its trace starts here. */
-  async begin({ request, record }: AgentCall, setup: AgentSetup, hasNotes: () => boolean): Promise<Taken> {
+  async begin({ request, record }: AgentCall, setup: AgentSetup, { isNew, hasNotes }: AgentFacts): Promise<Taken> {
     const { traces, transcripts } = this.#ports;
     const { id: runId, launch } = this.#run;
-    const isNew = launch === 1 && record.startedAt === null;
     if (!isNew && transcripts.findOpen(runId, record.id)) return {};
     const key = reuseKeyOf(this.#project, request, setup);
     // An agent that has had a result in this run was forced, retried or found stale, so it is meant to run.

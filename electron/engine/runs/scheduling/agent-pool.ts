@@ -6,12 +6,20 @@ import { createSharedPrefixes } from '../../models/cache/shared-prefixes.ts';
 import { budgetRefusal } from '../../script/limits.ts';
 import type { AgentRecord } from '../../store/call-record.ts';
 import type { CallResult } from '../../store/calls.ts';
+import { gather } from '../../system/gather.ts';
 import { oncePerTick } from '../../system/once-per-tick.ts';
 import { buildJob, buildScope, type JobParts } from '../calls/agent-job.ts';
 import { begunWith, isSkipped, startingFields } from '../progress/agent-start.ts';
 import type { AgentSetup } from './model-resolver.ts';
 import { earlyPause } from '../forecast/early-pause.ts';
-import { LEFT_BEHIND, LOST_RACE, SKIPPED, STOPPED_BY_USER, type FinalEnding } from '../calls/agent-endings.ts';
+import {
+  LEFT_BEHIND,
+  LOST_RACE,
+  outcomeOf,
+  SKIPPED,
+  STOPPED_BY_USER,
+  type FinalEnding,
+} from '../calls/agent-endings.ts';
 import type { AgentRequest } from '../../script/sandbox/requests/agent.ts';
 import type { AgentCall } from '../calls/agent.ts';
 import type { Executor, ExecutorContext } from '../calls/call-kind.ts';
@@ -35,6 +43,15 @@ interface Agent {
   abort?: AbortController;
   pause?: AbortController;
   intent?: 'stop' | 'restart';
+  /** Its work is over, and its ending is about to be committed. */
+  isEnding?: boolean;
+}
+
+interface Finished {
+  agent: Agent;
+  ending: FinalEnding;
+  /** What the script is given, where that doesn't follow from the ending. */
+  outcome?: CallResult;
 }
 
 /** The unfinished agents of one launch: queues them, runs them and commits their endings. */
@@ -48,6 +65,8 @@ export class AgentPool implements Executor<AgentRequest> {
   readonly #lent = new LentSlots();
   /** A note that comes between two reads is like any that comes a moment too late: the launch passes it on. */
   readonly #notes;
+  /** A commit costs more than the endings in it, so agents that end at the same moment share one. */
+  readonly #endWithOthers = gather((finished: Finished[]): void[] => (this.#end(finished), []));
   #skipped: Agent[] = [];
   #notYetShown = 0;
 
@@ -85,7 +104,7 @@ export class AgentPool implements Executor<AgentRequest> {
   start(): void {
     const skipped = this.#skipped;
     this.#skipped = [];
-    for (const agent of skipped) this.#end(agent, SKIPPED);
+    for (const agent of skipped) this.#end([{ agent, ending: SKIPPED }]);
     if (this.#queued.size + this.#lent.size === 0) return;
     const { concurrency } = this.#context.project.config.settings();
     const hasRoom = () => this.running.size - this.#lent.size < concurrency;
@@ -106,7 +125,7 @@ export class AgentPool implements Executor<AgentRequest> {
 
   end({ record }: AgentCall, { json = 'null', outputTokens }: CallResult): void {
     const agent = this.#unfinished.get(record.id);
-    if (agent) this.#end(agent, { status: 'done', json }, { json, outputTokens });
+    if (agent) this.#end([{ agent, ending: { status: 'done', json }, outcome: { json, outputTokens } }]);
   }
 
   liveText(agentId: number): string {
@@ -115,12 +134,13 @@ export class AgentPool implements Executor<AgentRequest> {
 
   steer(agentId: number, intent: 'stop' | 'restart'): boolean {
     const agent = this.#unfinished.get(agentId);
+    if (agent?.isEnding) return false;
     if (agent?.abort) {
       agent.intent = intent;
       agent.abort.abort();
     } else if (agent && intent === 'restart') this.#context.progress.startOver(agent.record);
     else if (agent && (this.#queued.delete(agent) || this.#context.isDeferred(agentId)))
-      this.#end(agent, STOPPED_BY_USER);
+      this.#end([{ agent, ending: STOPPED_BY_USER }]);
     return agent !== undefined;
   }
 
@@ -154,8 +174,11 @@ export class AgentPool implements Executor<AgentRequest> {
     agent.calledAt = performance.now();
     // A note may have come while its answer was being checked, or its worktree saved.
     const lacksNote = ending.status === 'done' && this.#notesAfter(agent, agent.lastNote ?? 0).length > 0;
-    if (ending.status !== 'suspended' && !lacksNote) return this.#end(agent, ending);
-    if (intent === 'stop') return this.#end(agent, STOPPED_BY_USER);
+    if (ending.status !== 'suspended' && !lacksNote) {
+      agent.isEnding = true;
+      return this.#endWithOthers({ agent, ending });
+    }
+    if (intent === 'stop') return this.#end([{ agent, ending: STOPPED_BY_USER }]);
     if (intent === 'restart') this.#context.progress.startOver(agent.record);
     if (ending.status === 'suspended' && ending.pause) this.#context.onPause(ending.pause);
     if ((intent === 'restart' || lacksNote) && this.#context.mayStart()) return this.#work(agent);
@@ -178,7 +201,8 @@ export class AgentPool implements Executor<AgentRequest> {
     if (!setup.model) {
       return { status: 'suspended', pause: { kind: 'account', message: setup.problem ?? '', at: ports.clock.now() } };
     }
-    const taken = await this.#takeSaved(agent);
+    const isNew = run.launch === 1 && record.startedAt === null;
+    const taken = await this.#takeSaved(agent, isNew);
     if (taken) return taken;
     progress.setState(record, { status: 'running', activity: 'Starting' });
     const { plan } = runConfig;
@@ -191,6 +215,7 @@ export class AgentPool implements Executor<AgentRequest> {
       model: setup.model,
       config: project.config,
       calledAt: agent.calledAt,
+      isNew,
       prefixCuts: this.#sharedPrefixes.cuts(request.prompt),
       unfinishedAgents: () => this.#unfinished.size + this.#notYetShown,
       mode: () => modeOfRun(ports, project, run.id),
@@ -211,11 +236,12 @@ export class AgentPool implements Executor<AgentRequest> {
   }
 
   /** Gives the agent's ending if an earlier result answers for it. */
-  async #takeSaved(agent: Agent): Promise<AgentEnding | undefined> {
+  async #takeSaved(agent: Agent, isNew: boolean): Promise<AgentEnding | undefined> {
     const { call, record, setup } = agent;
     const { reuse, progress } = this.#context;
+    const hasNotes = () => this.#notesAfter(agent, 0).length > 0;
     try {
-      const { note, ending } = await reuse.begin(call, setup, () => this.#notesAfter(agent, 0).length > 0);
+      const { note, ending } = await reuse.begin(call, setup, { isNew, hasNotes });
       if (note) progress.noteReuse(record, note);
       return ending;
     } catch (error) {
@@ -263,13 +289,22 @@ export class AgentPool implements Executor<AgentRequest> {
     };
   }
 
-  #end(agent: Agent, ending: FinalEnding, standIn?: CallResult): void {
-    const { ports, run, runConfig, progress, journal } = this.#context;
-    const { record } = agent;
-    progress.setLastNote(record, agent.lastNote);
-    const outcome = progress.endAgent(record, ending, journal.nextNumber(), standIn);
-    this.#unfinished.delete(record.id);
-    this.#context.onEnded(agent.call, outcome);
+  #end(finished: Finished[]): void {
+    const { progress, journal } = this.#context;
+    const endings = finished.map(({ agent, ending, outcome = outcomeOf(ending, agent.record) }) => {
+      progress.setLastNote(agent.record, agent.lastNote);
+      return { agent, record: agent.record, ending, ended: journal.nextNumber(), outcome };
+    });
+    progress.endAgents(endings);
+    for (const { record } of endings) this.#unfinished.delete(record.id);
+    for (const { agent, outcome } of endings) {
+      this.#context.onEnded(agent.call, outcome);
+      this.#pauseIfAmiss(agent.record);
+    }
+  }
+
+  #pauseIfAmiss(record: AgentRecord): void {
+    const { ports, run, runConfig, progress } = this.#context;
     if (!ports.interactive || run.rehearsal || runConfig.overrides.waivedPhases.includes(record.phase)) return;
     const money = { spentUsd: ports.models.ledger.ofRun(run.id).costUsd, capUsd: run.capUsd };
     const pause = earlyPause(progress.totals, record, money, ports.clock.now());

@@ -21,8 +21,6 @@ export class Races {
   readonly #entries = new Map<number, Entry>();
   /** Unfinished agents that are in no race. */
   readonly #free = new Set<number>();
-  /** Unfinished agents whose answers something waits on. No other can be in a race. */
-  readonly #awaited = new Set<number>();
   #nextId = 1;
   #tick = 0;
   #deliveredEntrant = false;
@@ -39,7 +37,6 @@ export class Races {
     this.#expecting = undefined;
     this.#newTimeouts = 0;
     this.#entries.delete(id);
-    this.#awaited.delete(id);
     this.#free.delete(id);
   }
 
@@ -49,10 +46,6 @@ export class Races {
     if (inRace === 'timeout') this.#newTimeouts++;
     else if (race) this.#entries.set(id, { race, inferred: true });
     else this.#free.add(id);
-  }
-
-  noteAwaited(id: number): void {
-    this.#awaited.add(id);
   }
 
   /** `others` counts the entrants that did not come straight from `agent()`. */
@@ -78,10 +71,9 @@ export class Races {
     if (race) Object.assign(race, { wonBy: this.#deliveredEntrant ? 'entrant' : 'other', endedInTick: this.#tick });
   }
 
-  losers(): number[] {
-    return [...this.#entries]
-      .filter(([id, { race }]) => race.wonBy === 'entrant' && this.#awaited.has(id))
-      .map(([id]) => id);
+  /** `awaited` are the agents whose answers something waits on. No other can be in a race. */
+  losers(awaited: Set<number>): number[] {
+    return [...this.#entries].filter(([id, { race }]) => race.wonBy === 'entrant' && awaited.has(id)).map(([id]) => id);
   }
 
   #takeFreeAgents(race: Race, named: number): void {

@@ -95,14 +95,13 @@ export class ScriptHost {
     warn: (text) => this.#notes.warn(String(text)),
     swallowed: (label, message, origin) =>
       this.#swallowed(String(label), String(message), isRecord(origin) ? origin : {}),
-    raceBegan: (agents, others) => this.#races.begin(Array.isArray(agents) ? agents.map(Number) : [], Number(others)),
-    awaited: (id) => this.#races.noteAwaited(Number(id)),
+    raceBegan: (agents, others) => this.#races.begin(idsIn(agents), Number(others)),
     raceEnded: (id) => this.#races.end(Number(id)),
     spent: () => this.#spentTokens,
     native: (name, receiver, values) => callNative(String(name), String(receiver), values),
     reword: (message, stack) => reworded(String(message), String(stack), this.sources),
     jsonFault: (text) => jsonFault(String(text)),
-    returned: (json) => this.#returned(typeof json === 'string' ? json : undefined),
+    returned: (json, awaited) => this.#returned(typeof json === 'string' ? json : undefined, idsIn(awaited)),
     failed: (message, stack) => this.fail({ message: failureText(String(message)), ...placeIn(stack) }),
   };
 
@@ -150,13 +149,13 @@ export class ScriptHost {
     this.#notes.swallowed(cut(line === undefined ? label : `${label}, line ${line}`), failureText(message), requestId);
   }
 
-  #returned(json: string | undefined): void {
+  #returned(json: string | undefined, awaited: number[]): void {
     if (json !== undefined && Buffer.byteLength(json) > MAX_RESULT_BYTES) {
       this.fail({
         message: `The script's result is over the limit of ${MAX_RESULT_BYTES / MIB} MiB. Return a summary, and have agents write the rest to files.`,
       });
     }
-    const raceLosers = this.#races.losers();
+    const raceLosers = this.#races.losers(new Set(awaited));
     this.ending ??= {
       status: 'returned',
       ...(json !== undefined && { json }),
@@ -164,6 +163,8 @@ export class ScriptHost {
     };
   }
 }
+
+const idsIn = (list: unknown): number[] => (Array.isArray(list) ? list.map(Number) : []);
 
 function failureText(message: string): string {
   if (message.includes('InternalError: stack overflow')) return TOO_DEEP;

@@ -11,7 +11,6 @@ export type HostCall =
   | 'swallowed'
   | 'raceBegan'
   | 'raceEnded'
-  | 'awaited'
   | 'spent'
   | 'native'
   | 'reword'
@@ -35,6 +34,8 @@ export interface Bridge {
   ask: Ask;
   /** The items whose functions are running at this instant, outermost first. An `await` leaves them. */
   within: { items: ItemPlace[] };
+  /** The unanswered requests that something waits on. The host needs them only at the end, and calling it is slow. */
+  awaitedRequests: Set<number>;
   /** The engine's own stack text for the caller's place. */
   here: () => string | undefined;
   /** An error of the workflow's own functions. As in Claude Code, it is plain data and no `instanceof Error`. */
@@ -99,6 +100,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
   return {
     ask,
     within: { items: [] },
+    awaitedRequests: new Set(),
     here,
     errorFor,
     reword,

@@ -6,7 +6,7 @@ import type { Bridge } from './bridge.ts';
  * once by such waiting.
  * Gives the function that notes which agent a promise stands for.
  */
-export function watchRaces({ ask }: Bridge): (answer: Promise<unknown>, requestId: number) => void {
+export function watchRaces({ ask, awaitedRequests }: Bridge): (answer: Promise<unknown>, requestId: number) => void {
   const requestIds = new WeakMap<object, number>();
 
   function watch(outcome: Promise<unknown>, agents: number[], others: number): Promise<unknown> {
@@ -82,7 +82,7 @@ export function watchRaces({ ask }: Bridge): (answer: Promise<unknown>, requestI
       configurable: true,
       get() {
         Reflect.deleteProperty(answer, 'constructor');
-        ask('awaited', requestId);
+        awaitedRequests.add(requestId);
         (awaited ?? deferred?.awaited)?.add(requestId);
         return NativePromise;
       },

@@ -1,7 +1,7 @@
 import type { Bridge } from './bridge.ts';
 
 /** `log`, `console` and `budget`, and the way out for the script's result. */
-export function createReporting({ ask, show }: Bridge, total: number | null, maxDepth: number) {
+export function createReporting({ ask, awaitedRequests, show }: Bridge, total: number | null, maxDepth: number) {
   const { stringify } = JSON;
   const writer =
     (level: string) =>
@@ -44,5 +44,6 @@ export function createReporting({ ask, show }: Bridge, total: number | null, max
     }
   }
 
-  return { globals: { log, console, budget }, finish: (result: unknown) => ask('returned', resultJson(result)) };
+  const finish = (result: unknown) => ask('returned', resultJson(result), [...awaitedRequests]);
+  return { globals: { log, console, budget }, finish };
 }

@@ -5,7 +5,10 @@ export type Waiting = ReturnType<typeof createWaiting>;
 type Waiter = (value: unknown, error: string | undefined) => void;
 
 /** What the script waits for: the host answers each id once, through `settle`. */
-export function createWaiting({ ask, errorFor, here }: Bridge, noteAnswer: ReturnType<typeof watchRaces>) {
+export function createWaiting(
+  { ask, awaitedRequests, errorFor, here }: Bridge,
+  noteAnswer: ReturnType<typeof watchRaces>,
+) {
   const { parse } = JSON;
   const waiting = new Map<number, Waiter>();
 
@@ -39,6 +42,7 @@ export function createWaiting({ ask, errorFor, here }: Bridge, noteAnswer: Retur
   function settle(id: number, value: unknown, error: string | undefined): void {
     const waiter = waiting.get(id);
     waiting.delete(id);
+    awaitedRequests.delete(id);
     waiter?.(typeof value === 'string' ? parse(value) : value, error);
   }
 
