@@ -60,8 +60,8 @@ function forNode(input: Record<string, string>, format: 'es' | 'cjs'): InlineCon
           ...(format === 'es' && { codeSplitting: { groups: startUpChunks } }),
           comments: false,
           // Less to read at each start. Names stay, for the stack traces in the log. So do line breaks, since Node
-          // prints the whole line on which an uncaught error was thrown.
-          minify: { compress: true, mangle: false, codegen: { removeWhitespace: false } },
+          // prints the whole line on which an uncaught error was thrown. One character beyond ASCII would double a file's size in memory.
+          minify: { compress: true, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
         },
       },
     },
