@@ -61,6 +61,8 @@ export interface Models {
   keepWarm: (next: ModelRequest, context: SendContext) => StopWarming;
   /** As known now, which may be more than when the model was resolved. */
   outlookOf: (model: ResolvedModel, project: string) => ModelOutlook;
+  /** The mean length of a phase's replies in this process, for which each of its next requests needs room under a cap. */
+  usualReplyTokens: (runId: string, phase: string) => number;
   resolve: (wanted: Wanted) => { model: ResolvedModel; effort: Effort | null; warning?: string };
   /** What an agent pays for a prompt of a given size; `null` where the price is unknown. */
   priceOf: (model: ResolvedModel, project: string | null) => PriceAt;
@@ -138,6 +140,7 @@ export function createModels(options: ModelsOptions): Models {
       const { profile, priceAt } = routeTo(model, connections, settingsFor(project), true);
       return { contextTokens: profile.contextTokens, priceAt };
     },
+    usualReplyTokens: (id, phase) => sender.expectationOf({ run: { id, phase } }, false).seenOutput ?? 0,
     resolve: (wanted) => resolve(wanted, connections, settingsFor(wanted.project)),
     priceOf,
     search: (query, model, context) => searchTheWeb(query, model, (request) => sending(true)(request, context)),

@@ -73,12 +73,12 @@ type SendResult = ModelReply | RetryDecision | { again: true };
 /** The way that every request goes: the wait for a sibling to fill the cache, the limiter, the caps, the provider, the ledger. */
 export class Sender {
   readonly warmer;
+  readonly expectationOf = createExpectations();
   readonly #redact;
   readonly #caps;
   readonly #pace = createPace();
   readonly #clock;
   readonly #cacheWait;
-  readonly #expectationOf = createExpectations();
   readonly #promptBounds = new PromptBounds();
 
   constructor(clock: Clock, caps: Caps, redact: (text: string) => string) {
@@ -122,7 +122,7 @@ export class Sender {
       maxOutputTokens,
       promptTokens: 0,
       cutAtTokens: 0,
-      expectation: this.#expectationOf(payer, webSearch),
+      expectation: this.expectationOf(payer, webSearch),
       width: payer.run
         ? Math.min(payer.run.concurrency ?? settings.concurrency, payer.run.unfinishedAgents?.() ?? Infinity)
         : 1,

@@ -65,6 +65,8 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
     const promptTokens = request.prompt.length / charactersPerTokenOf(model?.id ?? '');
     const cost = (tokens: TokenCounts) => cappedUsd(usageOfAgent(tokens, priceAt, promptTokens));
     const whole = withPrompt(usual.of(phaseOf(request)), promptTokens);
+    // Replies that were cut off count here too, although they finished no agent.
+    const replyTokens = Math.max(whole.outputTokens, ports.models.usualReplyTokens(run.id, phaseOf(request)));
     const used = begun ? record.usage : NO_USAGE;
     return {
       phase: phaseOf(request),
@@ -73,7 +75,7 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
       isServed: model !== undefined,
       // The cache may have expired during the pause, so what it has read so far is paid for again.
       usd: Math.max(cost(whole) - cost(used), cost(whole) * LEAST_SHARE_LEFT) + cost(coldContext(used)),
-      worstRequestUsd: (least) => cost({ ...coldContext(whole), outputTokens: Math.max(least, whole.outputTokens) }),
+      worstRequestUsd: (least) => cost({ ...coldContext(whole), outputTokens: Math.max(least, replyTokens) }),
     };
   });
   return { agents, isRough: usual.isRough || played.ending?.status !== 'returned' };

@@ -26,10 +26,13 @@ export class Expectation {
   }
 }
 
-export const phaseKey = ({ run, conversationId = '' }: Payer): string =>
+/** Who is asking: a phase of a run, or else a conversation. */
+export type Asker = Pick<Payer, 'conversationId'> & { run?: Pick<NonNullable<Payer['run']>, 'id' | 'phase'> };
+
+export const phaseKey = ({ run, conversationId = '' }: Asker): string =>
   run ? `${run.id} ${run.phase}` : conversationId;
 
-export function createExpectations(): (payer: Payer, isSearch: boolean) => Expectation {
+export function createExpectations(): (payer: Asker, isSearch: boolean) => Expectation {
   const byPhase = new Map<string, Expectation>();
   return (payer, isSearch) => {
     if (byPhase.size > MAX_PHASES_KEPT) byPhase.clear();
