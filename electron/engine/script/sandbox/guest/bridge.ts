@@ -36,6 +36,8 @@ export interface Bridge {
   within: { items: ItemPlace[] };
   /** The unanswered requests that something waits on. The host needs them only at the end, and calling it is slow. */
   awaitedRequests: Set<number>;
+  /** The script's `Promise` is a slower stand-in, which watches for races. */
+  NativePromise: PromiseConstructor;
   /** The engine's own stack text for the caller's place. */
   here: () => string | undefined;
   /** An error of the workflow's own functions. As in Claude Code, it is plain data and no `instanceof Error`. */
@@ -101,6 +103,7 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
     ask,
     within: { items: [] },
     awaitedRequests: new Set(),
+    NativePromise: Promise,
     here,
     errorFor,
     reword,

@@ -6,7 +6,11 @@ import type { Bridge } from './bridge.ts';
  * once by such waiting.
  * Gives the function that notes which agent a promise stands for.
  */
-export function watchRaces({ ask, awaitedRequests }: Bridge): (answer: Promise<unknown>, requestId: number) => void {
+export function watchRaces({
+  ask,
+  awaitedRequests,
+  NativePromise,
+}: Bridge): (answer: Promise<unknown>, requestId: number) => void {
   const requestIds = new WeakMap<object, number>();
 
   function watch(outcome: Promise<unknown>, agents: number[], others: number): Promise<unknown> {
@@ -26,7 +30,6 @@ export function watchRaces({ ask, awaitedRequests }: Bridge): (answer: Promise<u
     });
   }
 
-  const NativePromise = Promise;
   const nativeThen = Reflect.get(Promise.prototype, 'then');
   /** The agents that the running executor has waited on. */
   let awaited: Set<number> | undefined;
@@ -75,17 +78,21 @@ export function watchRaces({ ask, awaitedRequests }: Bridge): (answer: Promise<u
     },
   });
 
-  return (answer, requestId) => {
-    requestIds.set(answer, requestId);
-    // Every way of waiting on a promise, even `await`, first reads its constructor.
-    Reflect.defineProperty(answer, 'constructor', {
-      configurable: true,
-      get() {
-        Reflect.deleteProperty(answer, 'constructor');
+  // Every way of waiting on a promise, even `await`, first reads its constructor.
+  const onFirstWait = {
+    configurable: true,
+    get(this: object) {
+      Reflect.deleteProperty(this, 'constructor');
+      const requestId = requestIds.get(this);
+      if (requestId !== undefined) {
         awaitedRequests.add(requestId);
         (awaited ?? deferred?.awaited)?.add(requestId);
-        return NativePromise;
-      },
-    });
+      }
+      return NativePromise;
+    },
+  };
+  return (answer, requestId) => {
+    requestIds.set(answer, requestId);
+    Reflect.defineProperty(answer, 'constructor', onFirstWait);
   };
 }

@@ -6,7 +6,7 @@ type Waiter = (value: unknown, error: string | undefined) => void;
 
 /** What the script waits for: the host answers each id once, through `settle`. */
 export function createWaiting(
-  { ask, awaitedRequests, errorFor, here }: Bridge,
+  { ask, awaitedRequests, errorFor, here, NativePromise }: Bridge,
   noteAnswer: ReturnType<typeof watchRaces>,
 ) {
   const { parse } = JSON;
@@ -16,7 +16,7 @@ export function createWaiting(
 
   /** `stack` is the call's, since by the time of the answer no line of the script is running. */
   function answerTo(requestId: number, stack: string | undefined): Promise<unknown> {
-    return new Promise((resolve, reject) => {
+    return new NativePromise((resolve, reject) => {
       onAnswer(requestId, (value, message) => {
         if (message === undefined) resolve(value);
         else reject(errorFor(message, 'Error', { stack, requestId }));
