@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Problem } from '../../../shared/problem.ts';
 import type { Account, AccountRow, AccountTest } from '../../../shared/protocol/account.ts';
 import type { Publish, Snapshot } from '../../../shared/protocol/events.ts';
@@ -92,7 +93,7 @@ export interface Models {
   openSpending: (context: SendContext) => Promise<OutsideSpending>;
   dayView: () => Snapshot['day'];
   setUsageLimitWaitMs: (ms: number) => void;
-  /** Starts loading the chosen account's SDK. */
+  /** Loads the chosen account's SDK once the work at hand is done, such as starting a script in its own thread. */
   warm: () => void;
   close: () => void;
 }
@@ -156,7 +157,10 @@ export function createModels(options: ModelsOptions): Models {
     dayView,
     setUsageLimitWaitMs: (ms) => void (longestWaitMs = ms),
     // Whatever fails here fails again, and is reported, at the first request.
-    warm: () => void Promise.try(() => connections.get(undefined).provider()).catch(() => undefined),
+    warm: () =>
+      void nextTurn()
+        .then(() => connections.get(undefined).provider())
+        .catch(() => undefined),
     close() {
       const reason = new ModelError({ kind: 'lost' }, 'Fanout is closing.');
       connections.close(reason);

@@ -1,6 +1,5 @@
 import { Problem } from '../../../../shared/problem.ts';
 import { ENVIRONMENT_ACCOUNT } from '../accounts/account-form.ts';
-import { createFetch } from '../http.ts';
 import { claudeModel } from '../pricing/catalog.ts';
 import { messagesProvider, type MessagesClient } from './messages.ts';
 import { NO_KEY, withoutHeadersIn, type Credentials, type Network, type Provider, type Transport } from './provider.ts';
@@ -27,8 +26,10 @@ const OPENERS: Record<ProviderKind, Open> = {
   },
 };
 
-export function openProvider(credentials: Credentials & Pick<Network, 'fetch'>): Promise<Provider> {
+export async function openProvider(credentials: Credentials & Pick<Network, 'fetch'>): Promise<Provider> {
   const { account, env } = credentials;
+  // Loaded late, since `node:http` is slow to load and many commands send no request.
+  const { createFetch } = await import('../http.ts');
   // A proxy can't reach a server on the user's own machine.
   const fetch = credentials.fetch ?? createFetch(account.local ? { ...env, no_proxy: '*' } : env);
   return OPENERS[account.provider](credentials, { fetch, maxRetries: 0, logLevel: 'off' });

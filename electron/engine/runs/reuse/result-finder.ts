@@ -56,6 +56,8 @@ interface Look {
   verifier: Verifier;
   since: number;
   slowestMs: number;
+  /** Calls made after this, by `performance.now()`, need a newer look. */
+  lastCallAt: number;
 }
 
 /** Finds readers' results that still hold, for one launch or preview, and gives each of them out once. */
@@ -82,13 +84,18 @@ export class ResultFinder {
     this.#look = undefined;
   }
 
-  async take(key: string): Promise<Found> {
+  /** The same, but the calls that the script has already made may still go by what has been found. */
+  forgetFindingsForLaterCalls(): void {
+    if (this.#look) this.#look.lastCallAt = Math.min(this.#look.lastCallAt, performance.now());
+  }
+
+  async take(key: string, calledAt = performance.now()): Promise<Found> {
     const candidates = this.#candidates.get(key) ?? lazyList(this.#resultsWith(key), this.#ports.traces.readTogether);
     this.#candidates.set(key, candidates);
     const misses: string[] = [];
     for (const result of candidates()) {
       if (this.taken.has(result.origin.id)) continue;
-      const checked = await this.#check(result);
+      const checked = await this.#check(result, calledAt);
       if (typeof checked === 'string') {
         if (misses.push(checked) >= MAX_MISSES) break;
         // An equal call may have taken it during the check.
@@ -114,9 +121,9 @@ export class ResultFinder {
   }
 
   /** Gives the result's observations as they would be recorded now, or else what has changed. */
-  async #check({ seen }: SavedResult): Promise<Observation[] | string> {
+  async #check({ seen }: SavedResult, calledAt: number): Promise<Observation[] | string> {
     const { clock } = this.#ports;
-    const [look, startedAt] = [this.#currentLook(), clock.steadyNow()];
+    const [look, startedAt] = [this.#lookFor(calledAt), clock.steadyNow()];
     const now: Observation[] = [];
     // A file is far cheaper to check than a search, and gives the clearer reason.
     for (const observation of seen.toSorted((a, b) => Number(b.tool === 'Read') - Number(a.tool === 'Read'))) {
@@ -128,12 +135,14 @@ export class ResultFinder {
     return now;
   }
 
-  #currentLook(): Look {
+  #lookFor(calledAt: number): Look {
     const { plan, signal, runId } = this.#search;
     const now = this.#ports.clock.steadyNow();
     const look = this.#look;
-    if (look && now - look.since <= FINDINGS_LAST_MS + look.slowestMs * SLOW_CHECK_FACTOR) return look;
-    return (this.#look = { verifier: verifierFor(this.#project, plan, signal, runId), since: now, slowestMs: 0 });
+    const isRecent = look && now - look.since <= FINDINGS_LAST_MS + look.slowestMs * SLOW_CHECK_FACTOR;
+    if (isRecent && calledAt < look.lastCallAt) return look;
+    const verifier = verifierFor(this.#project, plan, signal, runId);
+    return (this.#look = { verifier, since: now, slowestMs: 0, lastCallAt: Infinity });
   }
 }
 

@@ -241,7 +241,7 @@ export class AgentPool implements Executor<AgentRequest> {
     const { reuse, progress } = this.#context;
     const hasNotes = () => this.#notesAfter(agent, 0).length > 0;
     try {
-      const { note, ending } = await reuse.begin(call, setup, { isNew, hasNotes });
+      const { note, ending } = await reuse.begin(call, setup, { isNew, calledAt: agent.calledAt, hasNotes });
       if (note) progress.noteReuse(record, note);
       return ending;
     } catch (error) {
