@@ -9,6 +9,7 @@ export function nextTurnOf({ job, hooks, transcript }: Agent & { transcript: Tra
     transcriptId: transcript.id,
     turn: transcript.turns,
     economy: job.economy ?? false,
+    isNew: job.isNew,
     isAnswer: ({ stop, content }) =>
       stop === 'end' || content.some((block) => block.type === 'tool_use' && block.name === ANSWER_TOOL),
     withoutSlot: hooks.withoutSlot ?? ((wait) => wait()),

@@ -51,7 +51,7 @@ export function createFeed(clock: Clock, onFault: (error: unknown) => void) {
   }
 
   function enqueue(key: string, build: Build, only?: Audience): void {
-    if (!audiences.values().some(({ listeners }) => listeners.size > 0)) return;
+    if (!cancelTimer && !audiences.values().some(({ listeners }) => listeners.size > 0)) return;
     queued.set(key, { build, only });
     cancelTimer ??= clock.after(Math.max(FIRST_BATCH_MS, sentAt + BATCH_MS - clock.steadyNow()), flush);
   }

@@ -88,6 +88,8 @@ export interface AgentTurn {
   /** How many replies came before it. */
   turn: number;
   economy: boolean;
+  /** Its transcript began in this launch, so it has no request in a batch unless `economy` is on. */
+  isNew?: boolean;
   isAnswer: (reply: ModelReply) => boolean;
   withoutSlot: (wait: () => Promise<void>) => Promise<void>;
   /** Told when the agent leaves batches for live requests. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import http from 'node:http';
 import { Readable } from 'node:stream';
+import { urlToHttpOptions } from 'node:url';
 import { Problem } from '../../../shared/problem.ts';
 import type { Env } from '../config/places.ts';
 import { createPace } from './limits/pace.ts';
@@ -28,18 +29,21 @@ const paceLargeChunks = createPace(2);
 export function createFetch(env: Env): Fetch {
   let plain: http.Agent | undefined;
   let secure: Promise<http.Agent> | undefined;
+  /** Nearly every request goes where the last one went. */
+  let last: { url: string; target: http.RequestOptions } | undefined;
   return async (input, init = {}) => {
-    const url = new URL(input instanceof Request ? input.url : input);
+    const url = input instanceof Request ? input.url : String(input);
+    const { target } = (last = last?.url === url ? last : { url, target: { ...urlToHttpOptions(new URL(url)) } });
     const agent =
-      url.protocol === 'https:'
+      target.protocol === 'https:'
         ? await (secure ??= secureAgent(env))
         : (plain ??= new http.Agent({ ...KEEP_ALIVE, proxyEnv: env }));
     const body = init.body ?? undefined;
     const isPlain = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
-    if (isPlain && !(input instanceof Request)) return exchange(url, agent, init, body);
+    if (isPlain && !(input instanceof Request)) return exchange(target, agent, init, body);
     const request = new Request(input, init);
     const { method, headers, signal } = request;
-    return exchange(url, agent, { ...init, method, headers, signal }, await request.bytes());
+    return exchange(target, agent, { ...init, method, headers, signal }, await request.bytes());
   };
 }
 
@@ -59,13 +63,18 @@ function extraAuthorities({ NODE_EXTRA_CA_CERTS: file }: Env): string[] {
   }
 }
 
-function exchange(url: URL, agent: http.Agent, init: FetchInit, body?: string | Uint8Array): Promise<Response> {
+function exchange(
+  target: http.RequestOptions,
+  agent: http.Agent,
+  init: FetchInit,
+  body?: string | Uint8Array,
+): Promise<Response> {
   const { method, signal, idleTimeoutMs = 0 } = init;
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     const headers = Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers));
     let incoming: http.IncomingMessage | undefined;
-    const request = http.request(url, { agent, method, headers, timeout: idleTimeoutMs }, (response) => {
+    const request = http.request({ ...target, agent, method, headers, timeout: idleTimeoutMs }, (response) => {
       incoming = response;
       // Whoever reads the body is told of an error; until then the event must have a listener.
       response.on('error', () => undefined);

@@ -12,6 +12,7 @@ export interface StoredTranscript {
 export type TranscriptStore = ReturnType<typeof createTranscriptStore>;
 
 const SQL = {
+  hasPreamble: 'SELECT 1 FROM preambles WHERE hash = ?',
   addPreamble: 'INSERT OR IGNORE INTO preambles (hash, json) VALUES (?, ?)',
   add: 'INSERT INTO transcripts (owner_id, agent_id, preamble) VALUES (?, ?, ?)',
   append: 'INSERT INTO transcript_entries (transcript_id, json) VALUES (?, ?)',
@@ -45,6 +46,7 @@ function isSame(a: Preamble, b: Preamble): boolean {
 
 /** Transcripts are only added to. An owner is a run or a conversation. */
 export function createTranscriptStore(db: Db) {
+  const hasPreamble = db.prepare(SQL.hasPreamble).pluck();
   const addPreamble = db.prepare(SQL.addPreamble);
   const add = db.prepare(SQL.add);
   const addEntry = db.prepare(SQL.append);
@@ -60,7 +62,7 @@ export function createTranscriptStore(db: Db) {
   /** Siblings have equal preambles. They are given one object, so that it is encoded once, here and in their requests. */
   const keep = (preamble: Preamble) => {
     if (!latest || !isSame(latest.preamble, preamble)) latest = encode(preamble);
-    addPreamble.run(latest.key, latest.json);
+    if (!hasPreamble.get(latest.key)) addPreamble.run(latest.key, latest.json);
     return latest;
   };
 

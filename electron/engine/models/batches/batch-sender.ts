@@ -37,8 +37,9 @@ export class BatchSender {
   /** A request that is already in a batch is collected, even if its run has since left economy or changed its model. */
   send(request: ModelRequest, context: SendContext, route: Route, sendLive: () => Promise<ModelReply>) {
     const { agent } = context;
-    const stored = agent && this.#ports.store.request(agent.transcriptId);
-    if (!agent || !(stored || wantsBatch(agent, route))) return sendLive();
+    if (!agent || (agent.isNew && !agent.economy)) return sendLive();
+    const stored = this.#ports.store.request(agent.transcriptId);
+    if (!stored && !wantsBatch(agent, route)) return sendLive();
     return this.#send({ request, context, agent, route, shape: shapeOf(request) }, stored, sendLive);
   }
 

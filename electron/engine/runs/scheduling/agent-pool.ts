@@ -65,6 +65,7 @@ export class AgentPool implements Executor<AgentRequest> {
   readonly #lent = new LentSlots();
   /** A note that comes between two reads is like any that comes a moment too late: the launch passes it on. */
   readonly #notes;
+  readonly #missingProject;
   /** A commit costs more than the endings in it, so agents that end at the same moment share one. */
   readonly #endWithOthers = gather((finished: Finished[]): void[] => (this.#end(finished), []));
   #skipped: Agent[] = [];
@@ -73,6 +74,7 @@ export class AgentPool implements Executor<AgentRequest> {
   constructor(context: ExecutorContext) {
     this.#context = context;
     this.#notes = oncePerTick(() => context.ports.notes.after(context.run.id));
+    this.#missingProject = oncePerTick(() => missingProject(context.run.project, context.ports.clock));
   }
 
   /** Siblings share a cached prefix, which can only be found once all their prompts are known. */
@@ -194,7 +196,7 @@ export class AgentPool implements Executor<AgentRequest> {
     Object.assign(agent, { abort, pause });
     await paceStarts();
     if (abort.signal.aborted || pause.signal.aborted) return { status: 'suspended' };
-    const missing = missingProject(run.project, ports.clock);
+    const missing = this.#missingProject();
     if (missing) return { status: 'suspended', pause: missing };
     const spent = record.startedAt === null ? this.#overBudget() : undefined;
     if (spent !== undefined) return { status: 'failed', message: spent, throws: true };
