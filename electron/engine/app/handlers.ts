@@ -3,6 +3,8 @@ import type { Handlers } from '../../../shared/protocol/commands.ts';
 import type { Snapshot } from '../../../shared/protocol/events.ts';
 import { testOutsideAgent } from '../agents/outside/outside-agent.ts';
 import { recentProjects } from '../config/recent-projects.ts';
+import { FORECAST_THREADS } from '../runs/forecast/plays.ts';
+import { warmSandbox } from '../script/sandbox/sandbox.ts';
 import { createGrantStore } from '../store/grants.ts';
 import { automationHandlers } from './automation-handlers.ts';
 import { changeHandlers } from './change-handlers.ts';
@@ -58,7 +60,11 @@ function chatHandlers(session: Session) {
     'text.keep': ({ key, text }) => chat.keptTexts.keep(key, text),
     'conversation.create': ({ reuse }) => chat.create(session.project().root, reuse),
     'conversation.open': ({ conversationId, before }) => chat.open(conversationId, before),
-    'conversation.send': ({ conversationId, text, keyword }) => chat.send(conversationId, text, keyword),
+    'conversation.send'({ conversationId, text, keyword }) {
+      // The reply may hold a script, whose launch card would otherwise wait for these threads to start.
+      if (session.isWindow && session.services.options.ownsProcess) warmSandbox(FORECAST_THREADS);
+      return chat.send(conversationId, text, keyword);
+    },
     'conversation.retry': ({ conversationId }) => chat.retry(conversationId),
     'conversation.interrupt': ({ conversationId }) => chat.interrupt(conversationId),
     'conversation.configure'({ conversationId, ...change }) {

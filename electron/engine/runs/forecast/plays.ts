@@ -5,7 +5,7 @@ import { type Rehearsal, type Rehearsed, rehearse } from './rehearsal.ts';
 
 const LIMIT_MS = 500;
 /** Starting a thread costs several times what a rehearsal does, so a forecast's rehearsals take turns on two. */
-const THREADS = 2;
+export const FORECAST_THREADS = 2;
 /** How many answers may go well before the rest go badly, in the search for the work that a "no" leads to. */
 const MAX_YESES_FIRST = 3;
 
@@ -22,7 +22,7 @@ export async function playEachSide(
 ): Promise<[Play, ...Play[]]> {
   const listings = new Map();
   const met = new Set<YesOrNo>();
-  const inTurn = pLimit(THREADS);
+  const inTurn = pLimit(FORECAST_THREADS);
 
   async function play(saysNoTo?: YesOrNo, yesesFirst = 0): Promise<Play> {
     const withLists = (listLength: number) => {
