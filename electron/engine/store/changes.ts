@@ -1,6 +1,7 @@
 import type { Caution, Change, ChangeSummary } from '../../../shared/protocol/change.ts';
 import type { Db } from './database.ts';
 import { replacedChanges } from './replaced-changes.ts';
+import { cachingPrepare } from './statements.ts';
 
 export interface ChangeRecord extends Omit<Change, 'files' | 'unrecorded' | 'working'> {
   runId: string;
@@ -45,27 +46,23 @@ const EDIT = `SELECT id, change_id AS changeId, path, before_hash AS beforeHash,
 const runnerOf =
   (db: Db) =>
   (sql: string, ...values: unknown[]) =>
-    db.prepare(sql).run(...values);
+    cachingPrepare(db)(sql).run(...values);
 
 export function createChangeStore(db: Db) {
-  const run = runnerOf(db);
+  const [prepare, run] = [cachingPrepare(db), runnerOf(db)];
 
   return {
     atomically: (work: () => void): void => db.transaction(work).immediate(),
-    ofRun: (runId: string) => db.prepare<[string], ChangeRecord>(`${CHANGE} WHERE run_id = ? ORDER BY id`).all(runId),
+    ofRun: (runId: string) => prepare<[string], ChangeRecord>(`${CHANGE} WHERE run_id = ? ORDER BY id`).all(runId),
     ofAgent: (runId: string, agentId: number) =>
-      db
-        .prepare<unknown[], ChangeRecord>(`${CHANGE} WHERE run_id = ? AND agent_id = ? ORDER BY id`)
-        .all(runId, agentId),
-    revision: () => db.prepare<[], number>('SELECT revision FROM change_revision').pluck().get(),
+      prepare<unknown[], ChangeRecord>(`${CHANGE} WHERE run_id = ? AND agent_id = ? ORDER BY id`).all(runId, agentId),
+    revision: () => prepare<[], number>('SELECT revision FROM change_revision').pluck().get(),
     replaced: (runId: string) => replacedChanges(db, runId),
     summary: (runId: string) => summaryOf(db, runId),
     /** The change that an agent's further work joins. */
     current: (runId: string, agentId: number, place: Change['place']) =>
-      db
-        .prepare<unknown[], ChangeRecord>(`${CHANGE} WHERE run_id = ? AND agent_id = ? AND place = ? AND status = ?
-          AND caution IS NOT 'ignored'`)
-        .get(runId, agentId, place, place === 'project' ? 'applied' : 'pending'),
+      prepare<unknown[], ChangeRecord>(`${CHANGE} WHERE run_id = ? AND agent_id = ? AND place = ? AND status = ?
+          AND caution IS NOT 'ignored'`).get(runId, agentId, place, place === 'project' ? 'applied' : 'pending'),
     add(change: Omit<ChangeRecord, 'id'>): ChangeRecord {
       const sql = `INSERT INTO changes (run_id, agent_id, label, place, status, folder, owner, caution)
         VALUES (@runId, @agentId, @label, @place, @status, @folder, @owner, @caution)`;
@@ -82,22 +79,24 @@ export function createChangeStore(db: Db) {
 }
 
 function editQueries(db: Db) {
-  const run = runnerOf(db);
+  const [prepare, run] = [cachingPrepare(db), runnerOf(db)];
   return {
     edits: (changeId: number) =>
-      db.prepare<[number], FileEditRecord>(`${EDIT} WHERE change_id = ? ORDER BY id`).all(changeId),
+      prepare<[number], FileEditRecord>(`${EDIT} WHERE change_id = ? ORDER BY id`).all(changeId),
     lastEdit: (changeId: number, path: string) =>
-      db
-        .prepare<unknown[], FileEditRecord>(`${EDIT} WHERE change_id = ? AND path = ? ORDER BY id DESC`)
-        .get(changeId, path),
+      prepare<unknown[], FileEditRecord>(`${EDIT} WHERE change_id = ? AND path = ? ORDER BY id DESC`).get(
+        changeId,
+        path,
+      ),
     /** A run's applied edits, without those that may be wholly the user's. */
     ownEdits: (runId: string) =>
-      db
-        .prepare<unknown[], { folder: string; path: string }>(`SELECT folder, path FROM changes
-          JOIN change_steps ON change_id = changes.id WHERE run_id = ? AND status = 'applied' AND uncertain != ?`)
-        .all(runId, DOUBT.whole),
+      prepare<unknown[], { folder: string; path: string }>(`SELECT folder, path FROM changes
+          JOIN change_steps ON change_id = changes.id WHERE run_id = ? AND status = 'applied' AND uncertain != ?`).all(
+        runId,
+        DOUBT.whole,
+      ),
     addEdits(changeId: number, edits: FileEdit[]): void {
-      const insert = db.prepare(`INSERT INTO change_steps
+      const insert = prepare(`INSERT INTO change_steps
         (change_id, path, before_hash, before_mode, after_hash, after_mode, added, removed, uncertain)
         VALUES (@changeId, @path, @beforeHash, @beforeMode, @afterHash, @afterMode, @added, @removed, @uncertain)`);
       for (const edit of edits) insert.run({ ...edit, changeId });
@@ -107,7 +106,7 @@ function editQueries(db: Db) {
     setMerged: (id: number, merged: FileEdit | undefined) =>
       run('UPDATE change_steps SET merged = ? WHERE id = ?', merged ? JSON.stringify(merged) : null, id),
     unrecorded: (changeId: number) =>
-      db.prepare<[number], string>('SELECT path FROM unrecorded_paths WHERE change_id = ?').pluck().all(changeId),
+      prepare<[number], string>('SELECT path FROM unrecorded_paths WHERE change_id = ?').pluck().all(changeId),
     addUnrecorded: (changeId: number, path: string) =>
       run('INSERT OR IGNORE INTO unrecorded_paths VALUES (?, ?)', changeId, path),
     clear(changeId: number): void {
