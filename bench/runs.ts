@@ -33,7 +33,8 @@ const SHAPES: Shape[] = [
     name: (n) => `20 results of ${n} kB`,
     size: 100,
     agents: () => 20,
-    reply: (_, n) => ({ text: 'x'.repeat(n * 1000), pieces: 200 }),
+    // Billed as a short reply, since the fake would otherwise cut it off at the model's limit.
+    reply: (_, n) => ({ text: 'x'.repeat(n * 1000), pieces: 200, usage: { output_tokens: 1000 } }),
   },
   {
     name: (n) => `16 commands printing ${n} MB`,
