@@ -1,6 +1,7 @@
 import { nearJsonWarning } from '../../../../shared/near-json.ts';
 import type { Forecast, PhaseForecast } from '../../../../shared/protocol/launch.ts';
 import { totalTokens } from '../../../../shared/usage.ts';
+import { inOneLook } from '../../config/fresh.ts';
 import { CHARACTERS_PER_TOKEN, charactersPerTokenOf } from '../../models/cache/request-shape.ts';
 import { anthropicId, anthropicListPrice, usageOfAgent } from '../../models/pricing/prices.ts';
 import type { AgentRequest } from '../../script/sandbox/requests/agent.ts';
@@ -39,7 +40,7 @@ export async function forecast(ports: RunPorts, plan: LaunchPlan): Promise<Forec
   if (!one.ending) warnings.push('Rehearsal stopped at its time limit, so there may be more agents than it counted.');
 
   const pricer = createPricer(ports, plan, resolver);
-  const phases = countPhases(plan, plays).map((phase) => pricePhase(phase, pricer));
+  const phases = inOneLook(() => countPhases(plan, plays).map((phase) => pricePhase(phase, pricer)));
   const sum = (part: (phase: (typeof phases)[number]) => number) => phases.reduce((all, each) => all + part(each), 0);
   const range = (unit: 'tokens' | 'usd') => ({ low: sum(({ low }) => low[unit]), high: sum(({ high }) => high[unit]) });
   const mostAgents = sum(({ counted }) => counted.most.length);
