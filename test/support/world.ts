@@ -26,7 +26,7 @@ export type World = Awaited<ReturnType<typeof createWorld>>;
 
 /** A whole engine on a throw-away home and project, with the fake model. It is closed when the test ends. */
 export async function createWorld({ files = {}, flags = {}, host = 'browser', ...options }: WorldOptions = {}) {
-  const { project, userHome, home, env: homes, write, remove } = createTempProject(files);
+  const { project, userHome, home, env: homes, write, commitAll, remove } = createTempProject(files);
   const model = await startFakeModel({ clock: options.clock, ...options.model });
   const env = { ...homes, ANTHROPIC_API_KEY: model.key, ANTHROPIC_BASE_URL: model.url, ...options.env };
   const faults: string[] = [];
@@ -61,6 +61,7 @@ export async function createWorld({ files = {}, flags = {}, host = 'browser', ..
       recheckFiles();
       return write(name, text);
     },
+    commitAll,
     open,
     plan(script: string, { args }: { args?: unknown } = {}) {
       const current = { ...world.engine.project(), places: world.engine.places };

@@ -56,6 +56,11 @@ export interface AgentHooks {
   /** Lets another agent work while this one waits in a batch. */
   withoutSlot?: (wait: () => Promise<void>) => Promise<void>;
   onDenial(rule: string): void;
+  /** Asked once it has its ending. False if the user has just stopped or restarted it, which then counts instead. */
+  mayEnd?(): boolean;
+  /** The limit at which its latest reply was cut off and discarded, if it was. */
+  cutAtTokens?(): number | undefined;
+  onCutAt?(tokens: number | undefined): void;
   /** What has changed since it was interrupted, given once. */
   takeNews?(): string | undefined;
   /** Pauses the whole run, which aborts `pauseSignal`. */

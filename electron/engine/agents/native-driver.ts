@@ -142,14 +142,18 @@ async function sendWatched(
   };
   try {
     hooks.onState(before);
-    return await models.send(request, {
+    const reply = await models.send(request, {
       payer,
       signal: watch.signal,
       pauseSignal: hooks.pauseSignal,
       onOutput,
       onWait,
+      cutAtTokens: hooks.cutAtTokens?.(),
+      onCutAt: (tokens) => hooks.onCutAt?.(tokens),
       agent: nextTurnOf(agent),
     });
+    hooks.onCutAt?.(undefined);
+    return reply;
   } catch (error) {
     watch.signal.throwIfAborted();
     throw error instanceof ModelError && error.fault.kind === 'lost' ? new AttemptLost('lost', error.message) : error;

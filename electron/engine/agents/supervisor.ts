@@ -45,10 +45,12 @@ export function createSupervisor(ports: SupervisorPorts): RunAgent {
     const check: Agent['check'] = (ended, times) => checkWork({ job, hooks, clock }, session, ended, times);
     const agent = { job, hooks, clock, earlier: open, sightings, openSession, check, review };
     let ending: AgentEnding | undefined;
+    const settle = (reached: AgentEnding): AgentEnding =>
+      reached.status === 'suspended' || (hooks.mayEnd?.() ?? true) ? reached : { status: 'suspended' };
     try {
-      return (ending = await attemptUntilEnded(agent, await driver.begin(agent)));
+      return (ending = settle(await attemptUntilEnded(agent, await driver.begin(agent))));
     } catch (error) {
-      return (ending = endingOf(error, agent));
+      return (ending = settle(endingOf(error, agent)));
     } finally {
       await session?.close(ending !== undefined && ending.status !== 'suspended', ending?.status === 'done');
     }

@@ -104,6 +104,10 @@ export interface SendContext {
   pauseSignal?: AbortSignal;
   /** Any output but a ping. `text` is all of this attempt's visible text so far. */
   onOutput?: (text: string) => void;
+  /** The limit at which an earlier reply to this request was cut off, as in another process. */
+  cutAtTokens?: number;
+  /** A reply was cut off at this limit, and is to be asked for again. */
+  onCutAt?: (tokens: number) => void;
   /** `null` when the request goes out. */
   onWait?: (wait: Wait | null) => void;
 }

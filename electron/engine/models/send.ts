@@ -121,7 +121,7 @@ export class Sender {
       webSearch,
       maxOutputTokens,
       promptTokens: 0,
-      cutAtTokens: 0,
+      cutAtTokens: context.cutAtTokens ?? 0,
       expectation: this.expectationOf(payer, webSearch),
       width: payer.run
         ? Math.min(payer.run.concurrency ?? settings.concurrency, payer.run.unfinishedAgents?.() ?? Infinity)
@@ -243,6 +243,7 @@ export class Sender {
     this.#learn(pending, charge.tokens, isCutShort, sentAt);
     if (!isCutShort) return { ...reply, usage };
     cost.cutAtTokens = limits.outputTokens;
+    context.onCutAt?.(limits.outputTokens);
     return { again: true };
   }
 

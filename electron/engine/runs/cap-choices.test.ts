@@ -52,16 +52,21 @@ test('a skip keeps half-done agents and reaches the report, and Retry failed doe
   expect(await world.finish(runId)).toMatchObject(partial);
 });
 
-test('the suggested cap has room for an agent whose long reply was cut off while another was being held back', async () => {
-  const world = await createWorld({ host: 'terminal' });
-  const longAsked = () => world.model.requests.filter(({ prompt }) => prompt.includes('long')).length;
-  world.model.reply = ({ prompt }) => ({ text: 'ok', usage: { output_tokens: prompt.includes('long') ? 30_000 : 10 } });
-  const script = `${META} await agent('first'); return parallel(['long', 'short'].map((x) => () => agent(x, { phase: x })))`;
-  const { runId } = await world.engine.runs.start({ ...world.plan(script), capUsd: 0.03 });
-  expect(await world.finish(runId)).toMatchObject({ pause: { kind: 'runCap' }, agents: { done: 1 } });
-  expect(longAsked()).toBe(1);
-  const { finish } = await world.engine.call('run.capChoices', { runId });
-  await world.engine.call('run.resume', { runId, capUsd: finish.capUsd });
-  await world.finish(runId);
-  expect(longAsked()).toBeGreaterThan(1);
-});
+test.each([false, true])(
+  'the suggested cap has room for a reply that was cut off (restarted: %s)',
+  async (restarts) => {
+    const world = await createWorld({ host: 'terminal' });
+    world.model.reply = ({ prompt }) => ({
+      text: 'ok',
+      usage: { output_tokens: prompt.includes('long') ? 15_000 : 10 },
+    });
+    const script = `${META} await agent('first'); return parallel(['long', 'short'].map((x) => () => agent(x, { phase: x })))`;
+    const { runId } = await world.engine.runs.start({ ...world.plan(script), capUsd: 0.03 });
+    expect(await world.finish(runId)).toMatchObject({ pause: { kind: 'runCap' }, agents: { done: 1 } });
+    if (restarts) await world.restart();
+    const { finish } = await world.engine.call('run.capChoices', { runId });
+    await world.engine.call('run.resume', { runId, capUsd: finish.capUsd });
+    expect((await world.finish(runId)).result).toEqual(['ok', 'ok']);
+    expect(world.model.requests.filter(({ prompt }) => prompt.includes('long'))).toHaveLength(2);
+  },
+);

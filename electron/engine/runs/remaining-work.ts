@@ -2,6 +2,7 @@ import type { RunRow } from '../../../shared/protocol/run.ts';
 import { addUsage, NO_USAGE, type TokenCounts, totalTokens } from '../../../shared/usage.ts';
 import { charactersPerTokenOf } from '../models/cache/request-shape.ts';
 import { cappedUsd } from '../models/limits/cap-balance.ts';
+import { AFTER_CUT } from '../models/limits/worst-case.ts';
 import { type StoredCall, isAgent, isAnswered, type AgentRecord } from '../store/call-record.ts';
 import type { CallResult } from '../store/calls.ts';
 import { begunWith, isSkipped } from './progress/agent-start.ts';
@@ -20,6 +21,7 @@ const LIMIT_MS = 5000;
 const ASSUMED_PROGRESS = 1 / 6;
 /** An agent that has already used more than the usual still has at least this share of the usual to go. */
 const LEAST_SHARE_LEFT = 0.25;
+const LONGEST_REPLY_TOKENS = 128_000;
 
 export interface RemainingAgent {
   phase: string;
@@ -65,8 +67,13 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
     const promptTokens = request.prompt.length / charactersPerTokenOf(model?.id ?? '');
     const cost = (tokens: TokenCounts) => cappedUsd(usageOfAgent(tokens, priceAt, promptTokens));
     const whole = withPrompt(usual.of(phaseOf(request)), promptTokens);
-    // Replies that were cut off count here too, although they finished no agent.
-    const replyTokens = Math.max(whole.outputTokens, ports.models.usualReplyTokens(run.id, phaseOf(request)));
+    const { cutAtTokens = 0 } = record;
+    const replyTokens = Math.max(
+      whole.outputTokens,
+      ports.models.usualReplyTokens(run.id, phaseOf(request)),
+      Math.min(LONGEST_REPLY_TOKENS, cutAtTokens * AFTER_CUT.wanted),
+    );
+    const cutReplyUsd = cost({ ...NO_USAGE, outputTokens: cutAtTokens * AFTER_CUT.least });
     const used = begun ? record.usage : NO_USAGE;
     return {
       phase: phaseOf(request),
@@ -74,7 +81,7 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
       hasBegun: begun !== undefined,
       isServed: model !== undefined,
       // The cache may have expired during the pause, so what it has read so far is paid for again.
-      usd: Math.max(cost(whole) - cost(used), cost(whole) * LEAST_SHARE_LEFT) + cost(coldContext(used)),
+      usd: Math.max(cost(whole) - cost(used), cost(whole) * LEAST_SHARE_LEFT, cutReplyUsd) + cost(coldContext(used)),
       worstRequestUsd: (least) => cost({ ...coldContext(whole), outputTokens: Math.max(least, replyTokens) }),
     };
   });

@@ -39,6 +39,8 @@ const AgentRecord = Common.extend({
   denials: z.array(z.string()).readonly(),
   /** The newest of the user's notes that its answer took in. */
   lastNote: z.number().optional(),
+  /** The limit at which its latest reply was cut off and discarded. The next request for it needs more room. */
+  cutAtTokens: z.number().optional(),
   usage: Usage,
   startedAt: z.number().nullable(),
   endedAt: z.number().nullable(),

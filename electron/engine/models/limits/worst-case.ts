@@ -9,6 +9,8 @@ export const FLOOR_OUTPUT_TOKENS = 2048;
 const LEAST_OUTPUT_TOKENS = 512;
 /** Room for a long file, yet a quarter of the usual limit. */
 const MODEST_OUTPUT_TOKENS = 16_384;
+/** A reply that was cut off is asked for again with this many times the room. */
+export const AFTER_CUT = { least: 2, wanted: 8 };
 const MAX_SEARCHES = 5;
 /** Allowed for one search's results. No provider lets a request limit them. */
 const TOKENS_PER_SEARCH = 20_000;
@@ -55,8 +57,11 @@ export function savingIfWarm({ priceAt, promptTokens }: CostBasis, warmTokens: n
 function outputRange({ maxOutputTokens, cutAtTokens, expectation }: CostBasis) {
   const usual = expectation.seenOutput ?? 0;
   return {
-    least: Math.min(maxOutputTokens, Math.ceil(Math.max(LEAST_OUTPUT_TOKENS, usual, cutAtTokens * 2))),
-    wanted: Math.min(maxOutputTokens, Math.ceil(Math.max(FLOOR_OUTPUT_TOKENS, usual * 2, cutAtTokens * 8))),
+    least: Math.min(maxOutputTokens, Math.ceil(Math.max(LEAST_OUTPUT_TOKENS, usual, cutAtTokens * AFTER_CUT.least))),
+    wanted: Math.min(
+      maxOutputTokens,
+      Math.ceil(Math.max(FLOOR_OUTPUT_TOKENS, usual * 2, cutAtTokens * AFTER_CUT.wanted)),
+    ),
   };
 }
 

@@ -1,9 +1,12 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import type { FakeRequest } from '../../../../test/support/fake-model/anthropic.ts';
 import { META } from '../../../../test/support/play-script.ts';
 import { createWorld } from '../../../../test/support/world.ts';
 import type { Flags } from '../../config/settings/settings-shape.ts';
+import { onCrashPoint } from '../../system/crash-points.ts';
 
 const fanOut = (count: number) =>
   `${META}return pipeline(Array.from({ length: ${count} }, (_, i) => 'item ' + i), (item) => agent(item))`;
@@ -90,6 +93,30 @@ test('a stopped agent gives null and is reported; a restarted one begins again f
   expect((await world.engine.call('agent.open', { runId, agentId: second })).transcripts).toHaveLength(2);
   await expect(world.engine.call('agent.stop', { runId, agentId: second })).rejects.toThrow('already finished');
 });
+
+test.each([0, 1, 3, 10, 30])(
+  'a stop %i turns of the event loop after the answer either counts or is refused',
+  async (turns) => {
+    const world = await createWorld({ files: { 'a.txt': 'a' }, flags: { mode: 'acceptEdits' } });
+    world.write(path.join(world.userHome, '.gitconfig'), '[user]\nname = Test\nemail = test@example.test\n');
+    world.commitAll();
+    const answered = Promise.withResolvers<void>();
+    world.model.reply = ({ turn }) => {
+      if (turn === 0) return { tools: [{ name: 'Write', input: { file_path: 'new.txt', content: 'new' } }] };
+      onTestFinished(onCrashPoint((point) => point === 'request.answered' && answered.resolve()));
+      return { text: 'answer' };
+    };
+    const runId = await world.start(
+      `${META}const answer = await agent('write', { isolation: 'worktree' }); await fanout.apply(); return answer`,
+    );
+    await answered.promise;
+    for (let turn = 0; turn < turns; turn++) await nextTurn();
+    const [stop] = await Promise.allSettled([world.engine.call('agent.stop', { runId, agentId: 1 })]);
+    const { result } = await world.finish(runId);
+    const outcome = [result, fs.existsSync(path.join(world.project, 'new.txt'))];
+    expect(outcome).toEqual(stop.status === 'fulfilled' ? [null, false] : ['answer', true]);
+  },
+);
 
 test('Stop ends a script that spins, and another run is untouched', async () => {
   const world = await createWorld();

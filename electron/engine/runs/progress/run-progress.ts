@@ -178,6 +178,10 @@ export class RunProgress {
     if (lastNote !== agent.lastNote) this.#change(agent, { lastNote });
   }
 
+  setCutAt(agent: AgentRecord, cutAtTokens: number | undefined): void {
+    if (cutAtTokens !== agent.cutAtTokens) this.#change(agent, { cutAtTokens });
+  }
+
   loseAttempt(agent: RowRecord, loss: RowRecord['lostAttempts'][number]): void {
     this.#change(agent, { lostAttempts: [...agent.lostAttempts, loss] });
     this.#ports.calls.save(this.#run.id, agent);

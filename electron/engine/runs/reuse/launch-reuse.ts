@@ -21,7 +21,6 @@ interface Taken {
 }
 
 interface AgentFacts extends Pick<AgentJob, 'isNew'> {
-  calledAt: number;
   hasNotes: () => boolean;
 }
 
@@ -79,18 +78,14 @@ export class LaunchReuse {
   }
 
   /** Call it as an agent gets its slot. Unless it goes on from an earlier turn, its trace starts here. */
-  async begin(
-    { request, record }: AgentCall,
-    setup: AgentSetup,
-    { isNew, calledAt, hasNotes }: AgentFacts,
-  ): Promise<Taken> {
+  async begin({ request, record }: AgentCall, setup: AgentSetup, { isNew, hasNotes }: AgentFacts): Promise<Taken> {
     const { traces, transcripts } = this.#ports;
     const { id: runId, launch } = this.#run;
     if (!isNew && transcripts.findOpen(runId, record.id)) return {};
     const key = reuseKeyOf(this.#project, request, setup);
     // An agent that has had a result in this run was forced, retried or found stale, so it is meant to run.
     const mayTake = launch === 1 || traces.keyOf(runId, record.id) === undefined;
-    const found: Found = this.#finder && mayTake && !hasNotes() ? await this.#finder.take(key, calledAt) : {};
+    const found: Found = this.#finder && mayTake && !hasNotes() ? await this.#finder.take(key) : {};
     const start = startOf(this.#project, setup.type);
     if (!found.result) {
       const unchecked = setup.model?.outside ? [{ kind: 'unchecked' } as const] : [];
@@ -122,9 +117,7 @@ export class LaunchReuse {
   /** Call it once any call's ending has been committed. */
   noteEnded(record: StoredCall): void {
     if (!this.#finder || !hasRow(record)) return;
-    if (record.effects || record.kind === 'step') this.#finder.forgetFindings();
-    // A reader changes nothing, but the user may have while it worked.
-    else if (!record.reuse?.from) this.#finder.forgetFindingsForLaterCalls();
+    if (!record.reuse?.from) this.#finder.forgetFindings();
     const { cache } = this.#finder;
     const key = cache && this.#ports.traces.keyOf(this.#run.id, record.id);
     if (!cache || key === undefined) return;

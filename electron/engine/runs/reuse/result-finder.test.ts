@@ -46,14 +46,17 @@ test('a reader after a writer is checked against what the writer left', async ()
   expect(fs.readFileSync(path.join(world.project, 'b.txt'), 'utf8')).toBe('TWO');
 });
 
-test('a reader that is called after another has worked is checked against what the user saved meanwhile', async () => {
+test.each([
+  ['is called', `return [await agent('read b.txt'), await agent('read a.txt'), await agent('read b.txt')]`],
+  ['gets its slot', `return pipeline(['b.txt', 'a.txt', 'b.txt'], (file) => agent('read ' + file))`],
+])('a reader that %s after another has worked is checked against what the user saved meanwhile', async (_, script) => {
   const { world, run } = await testReuse(FILES);
+  await world.engine.call('setting.set', { key: 'concurrency', value: 1 });
   await run(`await agent('read b.txt'); await agent('read b.txt')`);
   world.model.reply = (request) => {
     if (request.prompt.includes('read a.txt')) world.write('b.txt', 'TWO');
     return followPrompt(request);
   };
-  const script = `return [await agent('read b.txt'), await agent('read a.txt'), await agent('read b.txt')]`;
   expect((await run(script, { reuse: true })).result).toEqual(['1\ttwo', '1\tfirst secret', '1\tTWO']);
 });
 

@@ -56,8 +56,6 @@ interface Look {
   verifier: Verifier;
   since: number;
   slowestMs: number;
-  /** Calls made after this, by `performance.now()`, need a newer look. */
-  lastCallAt: number;
 }
 
 /** Finds readers' results that still hold, for one launch or preview, and gives each of them out once. */
@@ -69,6 +67,8 @@ export class ResultFinder {
   readonly #project: RunProject;
   readonly #search: Search;
   readonly #candidates = new Map<string, LazyList<SavedResult>>();
+  /** The stamp under which each observation last held. A later look that finds it unchanged needn't search again. */
+  readonly #stamps = new Map<string, string>();
   #look: Look | undefined;
 
   constructor(ports: RunPorts, search: Search) {
@@ -84,18 +84,13 @@ export class ResultFinder {
     this.#look = undefined;
   }
 
-  /** The same, but the calls that the script has already made may still go by what has been found. */
-  forgetFindingsForLaterCalls(): void {
-    if (this.#look) this.#look.lastCallAt = Math.min(this.#look.lastCallAt, performance.now());
-  }
-
-  async take(key: string, calledAt = performance.now()): Promise<Found> {
+  async take(key: string): Promise<Found> {
     const candidates = this.#candidates.get(key) ?? lazyList(this.#resultsWith(key), this.#ports.traces.readTogether);
     this.#candidates.set(key, candidates);
     const misses: string[] = [];
     for (const result of candidates()) {
       if (this.taken.has(result.origin.id)) continue;
-      const checked = await this.#check(result, calledAt);
+      const checked = await this.#check(result);
       if (typeof checked === 'string') {
         if (misses.push(checked) >= MAX_MISSES) break;
         // An equal call may have taken it during the check.
@@ -121,28 +116,30 @@ export class ResultFinder {
   }
 
   /** Gives the result's observations as they would be recorded now, or else what has changed. */
-  async #check({ seen }: SavedResult, calledAt: number): Promise<Observation[] | string> {
+  async #check({ seen }: SavedResult): Promise<Observation[] | string> {
     const { clock } = this.#ports;
-    const [look, startedAt] = [this.#lookFor(calledAt), clock.steadyNow()];
+    const [look, startedAt] = [this.#currentLook(), clock.steadyNow()];
     const now: Observation[] = [];
     // A file is far cheaper to check than a search, and gives the clearer reason.
     for (const observation of seen.toSorted((a, b) => Number(b.tool === 'Read') - Number(a.tool === 'Read'))) {
-      const finding = await look.verifier.check(observation, false);
+      const { stamp: recorded, ...unstamped } = observation;
+      const key = JSON.stringify(unstamped);
+      const finding = await look.verifier.check({ ...unstamped, stamp: this.#stamps.get(key) ?? recorded }, false);
       look.slowestMs = Math.max(look.slowestMs, clock.steadyNow() - startedAt);
       if (!finding.holds) return finding.why;
+      const { stamp } = finding.now;
+      if (stamp !== undefined && stamp !== recorded) this.#stamps.set(key, stamp);
       now[seen.indexOf(observation)] = finding.now;
     }
     return now;
   }
 
-  #lookFor(calledAt: number): Look {
+  #currentLook(): Look {
     const { plan, signal, runId } = this.#search;
     const now = this.#ports.clock.steadyNow();
     const look = this.#look;
-    const isRecent = look && now - look.since <= FINDINGS_LAST_MS + look.slowestMs * SLOW_CHECK_FACTOR;
-    if (isRecent && calledAt < look.lastCallAt) return look;
-    const verifier = verifierFor(this.#project, plan, signal, runId);
-    return (this.#look = { verifier, since: now, slowestMs: 0, lastCallAt: Infinity });
+    if (look && now - look.since <= FINDINGS_LAST_MS + look.slowestMs * SLOW_CHECK_FACTOR) return look;
+    return (this.#look = { verifier: verifierFor(this.#project, plan, signal, runId), since: now, slowestMs: 0 });
   }
 }
 

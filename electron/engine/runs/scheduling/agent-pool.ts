@@ -43,7 +43,7 @@ interface Agent {
   abort?: AbortController;
   pause?: AbortController;
   intent?: 'stop' | 'restart';
-  /** Its work is over, and its ending is about to be committed. */
+  /** Its work is over, so it can no longer be stopped or restarted, but its ending has yet to be committed. */
   isEnding?: boolean;
 }
 
@@ -176,10 +176,8 @@ export class AgentPool implements Executor<AgentRequest> {
     agent.calledAt = performance.now();
     // A note may have come while its answer was being checked, or its worktree saved.
     const lacksNote = ending.status === 'done' && this.#notesAfter(agent, agent.lastNote ?? 0).length > 0;
-    if (ending.status !== 'suspended' && !lacksNote) {
-      agent.isEnding = true;
-      return this.#endWithOthers({ agent, ending });
-    }
+    agent.isEnding = ending.status !== 'suspended' && !lacksNote;
+    if (ending.status !== 'suspended' && !lacksNote) return this.#endWithOthers({ agent, ending });
     if (intent === 'stop') return this.#end([{ agent, ending: STOPPED_BY_USER }]);
     if (intent === 'restart') this.#context.progress.startOver(agent.record);
     if (ending.status === 'suspended' && ending.pause) this.#context.onPause(ending.pause);
@@ -243,7 +241,8 @@ export class AgentPool implements Executor<AgentRequest> {
     const { reuse, progress } = this.#context;
     const hasNotes = () => this.#notesAfter(agent, 0).length > 0;
     try {
-      const { note, ending } = await reuse.begin(call, setup, { isNew, calledAt: agent.calledAt, hasNotes });
+      const { note, ending } = await reuse.begin(call, setup, { isNew, hasNotes });
+      if (agent.intent) return { status: 'suspended' };
       if (note) progress.noteReuse(record, note);
       return ending;
     } catch (error) {
@@ -278,6 +277,9 @@ export class AgentPool implements Executor<AgentRequest> {
         agent.lastNote = notes.at(-1)?.id ?? (id || undefined);
         return notes;
       },
+      mayEnd: () => (agent.isEnding = agent.intent === undefined),
+      cutAtTokens: () => record.cutAtTokens,
+      onCutAt: (tokens) => progress.setCutAt(record, tokens),
       onPause: (pause) => this.#context.onPause(pause),
       onAttemptLost: (loss) => progress.loseAttempt(record, loss),
       takeNews: () => this.#context.reuse.takeNews(record),
