@@ -4,15 +4,18 @@ import os from 'node:os';
 import path from 'node:path';
 import { openDatabase } from '../../electron/engine/store/database.ts';
 import { FIRST_NOTES, NOTES, PICTURE } from './moves.ts';
-import { type Scenario, scriptOf } from './scenario.ts';
+import { plansOf, type Scenario, scriptOf } from './scenario.ts';
 import { setupFiles } from './setup-files.ts';
 import { pngOf } from '../support/media-files.ts';
 
 const IN_MEMORY = '/dev/shm';
-const base = fs.realpathSync(
-  fs.mkdtempSync(path.join(fs.existsSync(IN_MEMORY) ? IN_MEMORY : os.tmpdir(), 'fanout-simulation-')),
-);
-process.on('exit', () => fs.rmSync(base, { recursive: true, force: true }));
+const [base, onDisk] = [makeBase(fs.existsSync(IN_MEMORY) ? IN_MEMORY : os.tmpdir()), makeBase(os.tmpdir())];
+
+function makeBase(parent: string): string {
+  const folder = fs.realpathSync(fs.mkdtempSync(path.join(parent, 'fanout-simulation-')));
+  process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
 
 function write(file: string, text: string): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -40,8 +43,10 @@ for (const command of [
 let histories = 0;
 
 export function createFolders(scenario: Scenario) {
+  // The shell sandbox has a /dev of its own, so a command could not write to a project in memory.
+  const hasCommands = plansOf(scenario).some(({ moves }) => moves.includes('command'));
   // Names of one length, since a path in a prompt counts towards its price.
-  const root = path.join(base, String(++histories).padStart(9, '0'));
+  const root = path.join(hasCommands ? onDisk : base, String(++histories).padStart(9, '0'));
   const [home, project, user] = [path.join(root, 'home'), path.join(root, 'project'), path.join(root, 'user')];
   fs.cpSync(ready.home, home, { recursive: true });
   fs.cpSync(ready.project, project, { recursive: true, filter: (file) => scenario.git || !file.endsWith('.git') });
