@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { systemClock } from '../../electron/engine/system/clock.ts';
 import { VirtualClock } from '../../electron/engine/system/virtual-clock.ts';
 import { createDice } from './dice.ts';
 import { scriptsAreAtWork } from './script-threads.ts';
@@ -9,6 +10,9 @@ const IN_THIS_PROCESS = /^(FSReq|CloseReq|FileHandle|Immediate)/;
 const ELSEWHERE = /^(Process|Pipe|MessagePort|Worker)/;
 const TURNS_BEFORE_SLEEP = 10;
 const LONGEST_STEP_MS = 60_000;
+
+// The engine compares this with the times of files, which are real.
+systemClock.now = Date.now;
 
 /** Makes this process repeatable. The engine is handed the clock, and libraries, which can't be, read the same time. */
 export function startTime(seed: number): VirtualClock {
