@@ -15,6 +15,7 @@ import { RUN_NOTES } from './migrations/014-run-notes.ts';
 import { BATCHES } from './migrations/015-batches.ts';
 import { TRACES } from './migrations/016-traces.ts';
 import { PROJECTED_CAP } from './migrations/017-projected-cap.ts';
+import { OPEN_BATCH_REQUESTS } from './migrations/018-open-batch-requests.ts';
 
 /** A store at format N has had the first N. A released migration never changes: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -35,4 +36,5 @@ export const MIGRATIONS: readonly string[] = [
   BATCHES,
   TRACES,
   PROJECTED_CAP,
+  OPEN_BATCH_REQUESTS,
 ];

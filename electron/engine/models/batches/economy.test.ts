@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { answersTo, fanOut, hastyClock, repeatsIn } from '../../../../test/support/economy.ts';
 import { billOf } from '../../../../test/support/fake-model/prices.ts';
 import { startFakeProvider } from '../../../../test/support/fake-model/providers.ts';
+import { META } from '../../../../test/support/play-script.ts';
 import { createWorld } from '../../../../test/support/world.ts';
 import { CRASH_POINTS, onCrashPoint } from '../../system/crash-points.ts';
 
@@ -193,6 +194,20 @@ test("a cancelled batch that can never be collected leaves later days' caps alon
   batches.isHeld = false;
   world.engine = world.open({ flags: { economy: true, dailyCapUsd: 0.2 } });
   expect((await world.run(fanOut(1, `'other'`))).status).toBe('completed');
+});
+
+test('an agent that the script left in a batch takes its reply from there when it is retried', async () => {
+  const { world, fake, batches } = await economyWorld('anthropic');
+  batches.isHeld = true;
+  // The cancellation comes too late to stop the request.
+  batches.cancel = () => void (batches.isHeld = false);
+  const runId = await world.start(`${META}const [a, b] = [agent('item 0'), agent('item 1')]; return (await b) && a`);
+  await batches.until(() => batches.requests.length === 2);
+  await world.engine.call('agent.stop', { runId, agentId: 2 });
+  expect(await world.finish(runId)).toMatchObject({ status: 'completed', agents: { failed: 1 } });
+  await world.engine.call('run.relaunch', { runId, retryFailed: true, force: [2] });
+  expect((await world.finish(runId)).result).toBe('did item 0');
+  expect([...batches.requests, ...fake.requests].filter(({ prompt }) => prompt === 'item 0')).toHaveLength(1);
 });
 
 test('a request that no batch answers fails its agent', async () => {
