@@ -37,6 +37,14 @@ test.each([0.04, 0.12])(
   },
 );
 
+test('the suggested cap also pays for the agents that an edit has put out of date', async () => {
+  const { world, runId, choices, choose } = await pausedAtCap(0.25);
+  world.write('a.txt', 'edited');
+  const { finish } = await world.engine.call('run.capChoices', { runId });
+  expect(finish.usd).toBeGreaterThan(choices.finish.usd * 1.5);
+  expect((await choose({ capUsd: finish.capUsd })).result).toEqual([8, 'ok']);
+});
+
 test('a cheaper model is offered with a cap at which it finishes, and a dearer one is not offered', async () => {
   const { world, runId, choices, choose } = await pausedAtCap(0.12);
   expect((await world.engine.call('run.capChoices', { runId, model: { model: 'fable' } })).onModel).toBeNull();

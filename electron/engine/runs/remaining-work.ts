@@ -13,6 +13,7 @@ import type { RunPorts } from './ports.ts';
 import { rehearse } from './forecast/rehearsal.ts';
 import type { RunConfig } from './lifecycle/run-config.ts';
 import { takerFor } from './reuse/offer.ts';
+import { reviewRecords } from './reuse/review.ts';
 import { reopenForNotes } from './steering/notes.ts';
 import { usageOfAgent } from '../models/pricing/prices.ts';
 
@@ -43,6 +44,8 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
   const history = ports.calls.history(run.id);
   const usual = usualUse(history.records);
   reopenForNotes(history.records, ports.notes.after(run.id));
+  const { signal } = new AbortController();
+  await reviewRecords(ports, { runId: run.id, runConfig, records: history.records, signal });
   const resolver = createModelResolver(ports.models, project, runConfig, () => {});
   const answer = answerLikeSiblings(runConfig);
   const { plan } = runConfig;
