@@ -1,7 +1,7 @@
 import v8 from 'node:v8';
 
-/** Changing any flag makes V8 reject its cached code, so this waits until the program's start has been loaded. */
-const START_UP_MS = 150;
+/** Changing any flag makes V8 reject its cached code, so this waits until the program and its model's SDK are loaded. */
+const START_UP_MS = 350;
 
 /**
  * V8 sizes its heap by the machine's memory, and on a large machine lets garbage grow to several times what is live.
