@@ -110,6 +110,11 @@ test.each([
   ['Promise.all', "Promise.all(items.map(async (x) => agent(await agent('first ' + x) + x)))", 4, 10],
 ])('a pilot takes two items of %s through all their stages, and prices the rest', async (_, fanOut, tried, all) => {
   const world = await createWorld({ env });
+  // A real agent outlasts a listing of files, so every item has called its first agent before any of them answers.
+  world.model.reply = async ({ prompt }) => {
+    if (prompt !== 'plan') await world.until(({ runs }) => runs[0].counts.total > 5);
+    return { text: 'ok' };
+  };
   const script = `${META}await agent('plan'); const items = [1, 2, 3, 4, 5]; await ${fanOut}; return agent('sum')`;
   const { runId } = await world.engine.call('run.start', { workflow: { script }, pilot: 2 });
   const paused = await world.finish(runId);
