@@ -49,6 +49,9 @@ const STEPS = {
 const SHAPES = {
   parallel: (calls) => `await parallel([${calls.map((call) => `() => ${call}`).join(', ')}])`,
   pipeline: (calls) => `await pipeline([1], ${calls.map((call) => `() => ${call}`).join(', ')})`,
+  // An item's agent may have answered before the next item calls its own.
+  staggered: (calls) =>
+    `await pipeline([${calls.map((call) => `() => ${call}`).join(', ')}], async (call, _, at) => (await after(2000 * at), await fanout.read('.claude/settings.json'), call()))`,
   sequence: (calls) => `[${calls.map((call) => `await ${call}`).join(', ')}]`,
   race: (calls) => `await Promise.race([${calls.join(', ')}])`,
   timeout: (calls) => `await Promise.race([Promise.all([${calls.join(', ')}]), after(3000)])`,

@@ -21,7 +21,7 @@ import { filesDir, scriptFile } from './lifecycle/run-files.ts';
 import { runFlagsOf } from './lifecycle/run-flags.ts';
 import { followMode } from './lifecycle/run-mode.ts';
 import { loadRunConfig, NO_OVERRIDES } from './lifecycle/run-config.ts';
-import { pilotAnswers } from './steering/pilot.ts';
+import { pilotAnswers } from './steering/pilot-report.ts';
 import { createSteering } from './steering/steering.ts';
 import { offerFor } from './reuse/offer.ts';
 

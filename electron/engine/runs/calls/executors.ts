@@ -47,6 +47,12 @@ export class Executors {
     await inSlices(calls, enlist, 1);
   }
 
+  /** For calls that were deferred when they were taken. */
+  queue(calls: Call[]): void {
+    for (const call of calls) this.#of(call).queue(call);
+    this.start();
+  }
+
   start(): void {
     for (const executor of this.#all) if (this.#context.mayStart()) executor.start();
   }

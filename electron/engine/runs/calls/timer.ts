@@ -32,7 +32,9 @@ function createExecutor(context: ExecutorContext): Executor<TimerRequest> {
   }
 
   return {
-    queue: (call) => void queued.add(call),
+    queue(call) {
+      if (!context.isDeferred(call.record.id)) queued.add(call);
+    },
     start() {
       for (const call of queued) {
         const cancel = ports.clock.after(call.request.delayMs, () => end(call));

@@ -62,7 +62,7 @@ export async function rehearse(ports: RunPorts, rehearsal: Rehearsal): Promise<R
   const project = ports.projectFor(plan);
   const journal = new Journal(from?.history ?? { records: [], counter: 0 }, (from?.run.launch ?? 0) + 1);
   const standIns = new StandIns({ project, plan, listLength, saysYes, listings });
-  const sandbox = openPlanSandbox(plan, project, ports.clock, true);
+  const sandbox = openPlanSandbox(plan, project, ports.clock, { keepsThread: true });
   const seen: Omit<Rehearsed, 'ending'> = { agents: [], steps: [], stepsOutOfDate: 0, warnings: [] };
   const fault = Promise.withResolvers<never>();
   const answer = (call: Call, usual: CallResult) => (isAgentCall(call) && rehearsal.answer?.(call, usual)) || usual;

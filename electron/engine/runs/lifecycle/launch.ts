@@ -21,7 +21,8 @@ import { writeResultFile } from './run-files.ts';
 import type { RunConfig } from './run-config.ts';
 import { isPassingNote, type StateEvent } from './transition.ts';
 import { watchNotes } from '../steering/note-watch.ts';
-import { Pilot, pilotPause } from '../steering/pilot.ts';
+import { Pilot } from '../steering/pilot.ts';
+import { pilotPause } from '../steering/pilot-report.ts';
 import { LaunchReuse } from '../reuse/launch-reuse.ts';
 import type { StoredCall } from '../../store/call-record.ts';
 
@@ -86,12 +87,13 @@ export class Launch {
       onFault: (error) => this.#fail(error),
       onFree: () => this.#guard(() => this.#advance()),
     });
-    this.#driver = new ScriptDriver(openPlanSandbox(runConfig.plan, project, ports.clock), journal, {
+    const sandbox = openPlanSandbox(runConfig.plan, project, ports.clock, { followsItems: this.#pilot !== undefined });
+    this.#driver = new ScriptDriver(sandbox, journal, {
       resolver,
       onRefused: (error) => this.#warn(error),
       onTick: ({ calls, cancelled, notes }) => {
         for (const note of notes) this.#note(note);
-        this.#pilot?.take(calls);
+        this.#pilot?.take(calls, cancelled);
         return this.executors.take(calls, cancelled);
       },
       savedOutcome: ({ record }) => ports.calls.outcome(run.id, record.ended ?? 0),
@@ -201,10 +203,17 @@ export class Launch {
     if (question && !(this.#ports.interactive && this.executors.waitsOnTime))
       this.#dispatch({ type: 'pauseAsked', pause: pauseFor(question, this.#ports.clock.now()) });
     this.#dispatch({ type: 'idled' });
-    if (this.#pilot?.isDeferring && this.#mayStart())
-      this.#pilotEnding ??= pilotPause(this.#ports, this.progress.summary(), this.#runConfig, this.#pilot.size)
-        .then((pause) => void this.#dispatch({ type: 'pauseAsked', pause }))
-        .catch((error: unknown) => this.#fail(error));
+    if (this.#pilot && this.#mayStart() && !this.#pilotEnding) this.#fillOrEnd(this.#pilot);
+  }
+
+  #fillOrEnd(pilot: Pilot): void {
+    if (pilot.isSleeping) return;
+    const admitted = pilot.fill();
+    if (admitted.length > 0) return this.executors.queue(admitted);
+    if (!pilot.isDeferring) return;
+    this.#pilotEnding = pilotPause(this.#ports, this.progress.summary(), this.#runConfig, pilot.size)
+      .then((pause) => void this.#dispatch({ type: 'pauseAsked', pause }))
+      .catch((error: unknown) => this.#fail(error));
   }
 
   #answer(stepId: number, answer: string): boolean {

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Problem } from '../../../../shared/problem.ts';
-import type { ParsedScript, Sandbox, WorkflowRef } from '../../script/contract.ts';
+import type { ParsedScript, Sandbox, SandboxOptions, WorkflowRef } from '../../script/contract.ts';
 import { openSandbox } from '../../script/sandbox/sandbox.ts';
 import type { LaunchPlan } from '../contract.ts';
 import type { RunProject } from '../ports.ts';
@@ -26,7 +26,12 @@ export function pinChildren(plan: LaunchPlan, project: RunProject): { plan: Laun
   return { plan: { ...plan, children: Object.fromEntries(pinned) }, hash: hash('sha256', hashes.join()) };
 }
 
-export function openPlanSandbox(plan: LaunchPlan, project: RunProject, clock: Clock, keepsThread = false): Sandbox {
+export function openPlanSandbox(
+  plan: LaunchPlan,
+  project: RunProject,
+  clock: Clock,
+  wishes: Pick<SandboxOptions, 'keepsThread' | 'followsItems'>,
+): Sandbox {
   const children = new Map(Object.entries(plan.children));
   return openSandbox({
     script: plan.script,
@@ -34,7 +39,7 @@ export function openPlanSandbox(plan: LaunchPlan, project: RunProject, clock: Cl
     budgetTokens: plan.budgetTokens,
     maxAgents: project.config.settings().maxAgents,
     clock,
-    keepsThread,
+    ...wishes,
     loadWorkflow: (ref) => children.get(refName(ref)) ?? findChild(ref, plan, project),
   });
 }

@@ -92,6 +92,54 @@ test('an unknown run, phase or label is refused with the near ones, and nothing 
   expect(await world.engine.call('run.notes', { runId })).toEqual([]);
 });
 
+test.each([
+  ['run.pause', 'paused'],
+  ['run.stop', 'stopped'],
+] as const)('%s holds while a note is being passed on, and the note survives a crash', async (command, status) => {
+  const { world, runId, release } = await midRun();
+  await world.engine.call('run.note', { runId, text: NOTE, finished: true });
+  await world.engine.call(command, { runId });
+  release();
+  expect((await world.finish(runId)).status).toBe(status);
+  world.crash();
+  await (await world.restart()).call('run.resume', { runId });
+  expect((await world.finish(runId)).result).toEqual([['a!', 'b!', 'c!'], 'sum!']);
+});
+
+test('one finished agent goes on, what used its answer runs again, and a later resume serves both', async () => {
+  const world = await createWorld({ env });
+  world.model.reply = answer;
+  const { runId } = await world.run(THREE);
+  const target = { runId, agent: 'b', finished: true };
+  expect(await world.engine.call('run.previewNote', target)).toMatchObject({ goingOn: 1, dependents: { agents: 1 } });
+  await world.engine.call('run.note', { ...target, text: NOTE });
+  expect(await world.finish(runId)).toMatchObject({ result: [['a', 'b!', 'c'], 'sum'], agents: { reused: 2 } });
+  await world.engine.call('run.resume', { runId });
+  expect(await world.finish(runId)).toMatchObject({ result: [['a', 'b!', 'c'], 'sum'], agents: { reused: 4 } });
+  expect(world.model.requests.slice(4).map(({ prompt }) => prompt)).toEqual(['b', 'sum a,b!,c']);
+});
+
+test('an agent with a schema answers again after each note', async () => {
+  const world = await createWorld({ env });
+  world.model.reply = ({ turn }) => call('StructuredOutput', { turn });
+  const { runId } = await world.run(`${META}return agent('a', { schema: { type: 'object' } })`);
+  for (const turn of [1, 2]) {
+    await world.engine.call('run.note', { runId, text: `Note ${turn}`, finished: true });
+    expect((await world.finish(runId)).result).toEqual({ turn });
+  }
+});
+
+test('an unknown run, phase or label is refused with the near ones, and nothing is stored', async () => {
+  const world = await createWorld({ env });
+  const { runId } = await world.run(THREE);
+  const note = (target) => world.engine.call('run.note', { runId, text: NOTE, ...target });
+  await expect(note({ runId: runId.slice(0, -1) })).rejects.toThrow(`Nearest: ${runId}`);
+  await expect(note({ phase: 'Summ' })).rejects.toThrow('Nearest: Sum, Look.');
+  await expect(note({ agent: 'summary' })).rejects.toThrow('Nearest: sum, a');
+  await expect(note({ text: ' \n' })).rejects.toThrow('needs some text');
+  expect(await world.engine.call('run.notes', { runId })).toEqual([]);
+});
+
 const twoStages = "(x) => agent('first ' + x), (_, x) => agent('second ' + x)";
 test.each([
   ['a pipeline', `pipeline(items, ${twoStages})`, 4, 10],

@@ -3,6 +3,7 @@ import { createCopy } from './guest/copying.ts';
 import { installErrorStacks } from './guest/errors.ts';
 import { createFanOut } from './guest/fan-out.ts';
 import { installGuards } from './guest/guards.ts';
+import { createItems } from './guest/items.ts';
 import { installLastMatch } from './guest/last-match.ts';
 import { installLocale } from './guest/locale.ts';
 import { installMissing } from './guest/missing.ts';
@@ -19,6 +20,7 @@ import { REQUEST_KINDS } from './requests/kinds.ts';
 export const GUEST_SOURCE = `'use strict';
 (host) => {
   const bridge = (${String(createBridge)})(host, ${JSON.stringify(ERROR_NAMES)});
+  const items = (${String(createItems)})(bridge);
   (${String(installMissing)})();
   (${String(installSorting)})();
   (${String(installErrorStacks)})();
@@ -27,15 +29,16 @@ export const GUEST_SOURCE = `'use strict';
   const waiting = (${String(createWaiting)})(bridge, (${String(watchRaces)})(bridge));
   (${String(installWording)})(bridge, '${CATCH_HOOK}');
   const copyOf = (${String(createCopy)})(bridge);
-  Object.assign(globalThis, (${String(createFanOut)})(bridge, copyOf, ${MAX_ITEMS}));
+  Object.assign(globalThis, (${String(createFanOut)})(bridge, items, copyOf, ${MAX_ITEMS}));
   const installers = [${Object.values(REQUEST_KINDS)
     .map(({ install }) => String(install))
     .join()}];
   function start(body, launchJson) {
-    const { args, budgetTokens } = JSON.parse(launchJson);
+    const { args, budgetTokens, followsItems } = JSON.parse(launchJson);
+    if (followsItems) items.follow();
     const { globals, finish } = (${String(createReporting)})(bridge, budgetTokens, ${MAX_RESULT_DEPTH});
     Object.assign(globalThis, globals);
-    Object.assign(globalThis, (${String(createScope)})(bridge, waiting, copyOf, installers, args));
+    Object.assign(globalThis, (${String(createScope)})(bridge, waiting, items, copyOf, installers, args));
     body().then(finish).catch(bridge.fail);
   }
   return { start, settle: waiting.settle, keepLastMatch: ${String(installLastMatch)} };

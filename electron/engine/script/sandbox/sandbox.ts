@@ -38,8 +38,11 @@ class WorkerSandbox implements Sandbox {
   }
 
   start(): Promise<ScriptTick> {
-    const { script, argsJson, budgetTokens, maxAgents } = this.#options;
-    return this.#tick({ kind: 'start', launch: { body: script.body, argsJson, budgetTokens, maxAgents } });
+    const { script, argsJson, budgetTokens, maxAgents, followsItems = false } = this.#options;
+    return this.#tick({
+      kind: 'start',
+      launch: { body: script.body, argsJson, budgetTokens, maxAgents, followsItems },
+    });
   }
 
   deliver(delivery: Delivery, ahead?: Delivery[]): Promise<ScriptTick> {

@@ -4,6 +4,7 @@ import type { Delivery, ScriptEnding, ScriptTick, WorkflowRef } from '../contrac
 import { reworded } from './error-wording.ts';
 import { placeIn } from './guest-source.ts';
 import type { HostCall } from './guest/bridge.ts';
+import { ItemPlaces } from './item-places.ts';
 import { jsonFault } from './json-fault.ts';
 import { isRecord } from '../../../../shared/json.ts';
 import { MAX_MEMORY_BYTES, MAX_RESULT_BYTES, MIB, OUT_OF_MEMORY, TOO_DEEP } from '../limits.ts';
@@ -31,6 +32,7 @@ export class ScriptHost {
 
   readonly #notes = new TickNotes();
   readonly #races = new Races();
+  readonly #places = new ItemPlaces();
   readonly #kinds = new Map<unknown, OpenKind>();
   /** Those of the current tick. */
   readonly #requests = new Map<number, ScriptRequest>();
@@ -45,6 +47,7 @@ export class ScriptHost {
       const read = createReader({
         launch,
         notes: this.#notes,
+        places: this.#places,
         spentTokens: () => this.#spentTokens,
         waitingCount: () => waiting.size,
         countBytes: (bytes) => this.#countBytes(bytes),
@@ -97,6 +100,7 @@ export class ScriptHost {
       this.#swallowed(String(label), String(message), isRecord(origin) ? origin : {}),
     raceBegan: (agents, others) => this.#races.begin(idsIn(agents), Number(others)),
     raceEnded: (id) => this.#races.end(Number(id)),
+    stageEnded: (stage) => this.#places.endStage(Number(stage)),
     spent: () => this.#spentTokens,
     native: (name, receiver, values) => callNative(String(name), String(receiver), values),
     reword: (message, stack) => reworded(String(message), String(stack), this.sources),

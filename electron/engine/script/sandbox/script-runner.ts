@@ -67,8 +67,9 @@ function advance(interpreter: Interpreter, host: ScriptHost, message: ToWorker):
   };
   switch (message.kind) {
     case 'start': {
-      const { body, argsJson, budgetTokens } = message.launch;
-      const launchJson = `{"budgetTokens":${budgetTokens}${argsJson === undefined ? '' : `,"args":${argsJson}`}}`;
+      const { body, argsJson, budgetTokens, followsItems } = message.launch;
+      const args = argsJson === undefined ? '' : `,"args":${argsJson}`;
+      const launchJson = `{"budgetTokens":${budgetTokens},"followsItems":${followsItems}${args}}`;
       return interpreter.call('start', compile(wrapScript(body), SCRIPT_FILE), launchJson);
     }
     case 'deliver': {

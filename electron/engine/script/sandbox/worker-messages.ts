@@ -5,6 +5,7 @@ export interface ScriptLaunch {
   argsJson: string | undefined;
   budgetTokens: number | null;
   maxAgents: number;
+  followsItems: boolean;
 }
 
 export interface Load {

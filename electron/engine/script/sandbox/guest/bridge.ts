@@ -11,6 +11,7 @@ export type HostCall =
   | 'swallowed'
   | 'raceBegan'
   | 'raceEnded'
+  | 'stageEnded'
   | 'spent'
   | 'native'
   | 'reword'
@@ -27,13 +28,8 @@ export interface ErrorOrigin {
   requestId?: number;
 }
 
-/** One item of a `pipeline` or `parallel`, which are numbered in the order in which they were called. */
-export type ItemPlace = [fanOut: number, size: number, index: number];
-
 export interface Bridge {
   ask: Ask;
-  /** The items whose functions are running at this instant, outermost first. An `await` leaves them. */
-  within: { items: ItemPlace[] };
   /** The unanswered requests that something waits on. The host needs them only at the end, and calling it is slow. */
   awaitedRequests: Set<number>;
   /** The script's `Promise` is a slower stand-in, which watches for races. */
@@ -101,7 +97,6 @@ export function createBridge(host: (json: string) => string, namesByOpening: Rec
 
   return {
     ask,
-    within: { items: [] },
     awaitedRequests: new Set(),
     NativePromise: Promise,
     here,

@@ -1,27 +1,16 @@
-import type { Bridge, ItemPlace } from './bridge.ts';
+import type { Bridge } from './bridge.ts';
 import type { CopyOf } from './copying.ts';
+import type { Items } from './items.ts';
 
 type Stage = (previous: unknown, item: unknown, index: number) => unknown;
 
-export function createFanOut({ ask, errorFor, show, originOf, within }: Bridge, copyOf: CopyOf, maxItems: number) {
+export function createFanOut(
+  { ask, errorFor, show, originOf }: Bridge,
+  { openFanOut }: Items,
+  copyOf: CopyOf,
+  maxItems: number,
+) {
   const isFunction = (value: unknown) => typeof value === 'function';
-
-  let fanOuts = 0;
-
-  /** Gives the function that calls an item's code, so that the agents it starts say which item they belong to. */
-  function callerFor(size: number) {
-    const [outer, fanOut] = [within.items, ++fanOuts];
-    return (index: number, work: () => unknown): unknown => {
-      const before = within.items;
-      const place: ItemPlace = [fanOut, size, index];
-      within.items = [...outer, place];
-      try {
-        return work();
-      } finally {
-        within.items = before;
-      }
-    };
-  }
 
   function listOf(name: string, given: unknown, usage: string): unknown[] {
     if (!Array.isArray(given)) throw errorFor(usage, 'TypeError');
@@ -51,7 +40,7 @@ export function createFanOut({ ask, errorFor, show, originOf, within }: Bridge, 
     const list = listOf('pipeline', items, 'pipeline() takes an array of items, then its stages.');
     if (list.length > 0 && !stages.every(isFunction))
       throw errorFor('Every stage of pipeline() must be a function.', 'TypeError');
-    const asItem = callerFor(list.length);
+    const asItem = openFanOut(list.length);
     const follow = async (item: unknown, index: number) => {
       let value = await item;
       for (const stage of stages) {
@@ -71,7 +60,7 @@ export function createFanOut({ ask, errorFor, show, originOf, within }: Bridge, 
     const list = listOf('parallel', thunks, usage);
     if (!list.every(isFunction)) throw errorFor(usage, 'TypeError');
     if (rest.some((extra) => extra !== undefined)) ask('warn', `Ignored all but the first argument: ${usage}`);
-    const asItem = callerFor(list.length);
+    const asItem = openFanOut(list.length);
     // Called after the current statements, as in Claude Code, so a function may use a constant declared below it.
     const call = async (thunk: Function, index: number) => Promise.resolve().then(() => asItem(index, () => thunk()));
     const results = await Promise.all(

@@ -88,7 +88,7 @@ export function watchRaces({
         awaitedRequests.add(requestId);
         (awaited ?? deferred?.awaited)?.add(requestId);
       }
-      return NativePromise;
+      return this.constructor;
     },
   };
   return (answer, requestId) => {

@@ -1,5 +1,6 @@
 import type { Bridge } from './bridge.ts';
 import type { CopyOf } from './copying.ts';
+import type { Items } from './items.ts';
 import type { Waiting } from './waiting.ts';
 import type { RequestKind } from '../requests/request-kind.ts';
 
@@ -10,6 +11,7 @@ type Child = (this: object) => Promise<unknown>;
 export function createScope(
   bridge: Bridge,
   waiting: Waiting,
+  { currentStages }: Items,
   copyOf: CopyOf,
   installers: RequestKind<unknown>['install'][],
   args: unknown,
@@ -48,7 +50,8 @@ export function createScope(
     }
 
     const globals = { phase, workflow, args };
-    for (const install of installers) install(globals, { ...bridge, ...waiting, currentPhase: () => currentPhase });
+    for (const install of installers)
+      install(globals, { ...bridge, ...waiting, currentStages, currentPhase: () => currentPhase });
     return globals;
   }
 

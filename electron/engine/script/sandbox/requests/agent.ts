@@ -1,5 +1,5 @@
 import type { AgentOptions } from '../../contract.ts';
-import type { ItemPlace } from '../guest/bridge.ts';
+import type { ItemPlace } from '../item-places.ts';
 import { budgetRefusal, MAX_PROMPT_BYTES, MIB, tooManyAgents } from '../../limits.ts';
 import { displayName, readAgentOptions } from './agent-options.ts';
 import type { Guest, ReaderHost, RequestKind } from './request-kind.ts';
@@ -10,26 +10,24 @@ export interface AgentRequest {
   prompt: string;
   phase: string | null;
   options: AgentOptions;
-  /** The fan-outs that it was called in, outermost first, where that is known. */
+  /** The fan-outs that it was called in, outermost first, if the sandbox follows items. */
   items?: ItemPlace[];
 }
 
 export const agentRequests: RequestKind<AgentRequest> = { install, createReader, inRace: 'entrant' };
 
-function install(globals: Record<string, unknown>, { ask, show, request, currentPhase, within }: Guest): void {
+function install(globals: Record<string, unknown>, { ask, show, request, currentPhase, currentStages }: Guest): void {
   globals.agent = function agent(prompt: unknown, options?: unknown) {
     if (typeof prompt !== 'string')
       ask('warn', `agent() was given a prompt that is not text: ${show(prompt).slice(0, 80)}`);
-    return request('agent', show(prompt), options, currentPhase(), within.items);
+    return request('agent', show(prompt), options, currentPhase(), currentStages());
   };
 }
-
-const isPlace = (value: unknown): value is ItemPlace => Array.isArray(value) && value.every(Number.isInteger);
 
 function createReader(host: ReaderHost) {
   const { launch, notes } = host;
   let calls = 0;
-  return (id: number, [text, given, currentPhase, places]: unknown[]): AgentRequest => {
+  return (id: number, [text, given, currentPhase, stages]: unknown[]): AgentRequest => {
     if (calls >= launch.maxAgents) throw new Error(tooManyAgents(launch.maxAgents));
     const refusal = budgetRefusal(host.spentTokens(), launch.budgetTokens);
     if (refusal !== undefined) throw new Error(refusal);
@@ -44,7 +42,6 @@ function createReader(host: ReaderHost) {
     const { phase = displayName(currentPhase) ?? null, ...options } = readAgentOptions(given, notes.warn);
     if (phase !== null) notes.countPhase(phase);
     calls += 1;
-    const items = Array.isArray(places) ? places.filter(isPlace) : [];
-    return { kind: 'agent', id, prompt, phase, options, ...(items.length > 0 && { items }) };
+    return { kind: 'agent', id, prompt, phase, options, ...host.places.of(stages) };
   };
 }

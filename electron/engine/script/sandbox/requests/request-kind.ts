@@ -1,5 +1,7 @@
 import type { Bridge } from '../guest/bridge.ts';
+import type { Items } from '../guest/items.ts';
 import type { Waiting } from '../guest/waiting.ts';
+import type { ItemPlaces } from '../item-places.ts';
 import type { TickNotes } from '../tick-notes.ts';
 import type { ScriptLaunch } from '../worker-messages.ts';
 
@@ -16,11 +18,12 @@ export interface RequestKind<Request> {
   inRace: 'entrant' | 'timeout';
 }
 
-export type Guest = Bridge & Waiting & { currentPhase: () => string | null };
+export type Guest = Bridge & Waiting & Pick<Items, 'currentStages'> & { currentPhase: () => string | null };
 
 export interface ReaderHost {
   launch: ScriptLaunch;
   notes: TickNotes;
+  places: ItemPlaces;
   spentTokens(): number;
   /** How many requests of this kind are still unanswered. */
   waitingCount(): number;

@@ -1,3 +1,4 @@
+import type { ItemPlace } from '../item-places.ts';
 import { MAX_DELAY_MS, MAX_TIMERS } from '../../limits.ts';
 import type { Guest, ReaderHost, RequestKind } from './request-kind.ts';
 
@@ -5,14 +6,16 @@ export interface TimerRequest {
   kind: 'timer';
   id: number;
   delayMs: number;
+  /** As in an agent's request. */
+  items?: ItemPlace[];
 }
 
 export const timerRequests: RequestKind<TimerRequest> = { install, createReader, inRace: 'timeout' };
 
-function install(globals: Record<string, unknown>, { ask, show, onAnswer, cancel }: Guest): void {
+function install(globals: Record<string, unknown>, { ask, show, onAnswer, cancel, currentStages }: Guest): void {
   globals.setTimeout = function setTimeout(callback: unknown, delayMs?: unknown): number {
     if (typeof callback !== 'function') throw new TypeError('setTimeout() takes a function.');
-    const id = ask<number>('request', 'timer', Number(delayMs));
+    const id = ask<number>('request', 'timer', Number(delayMs), currentStages());
     onAnswer(id, () => {
       try {
         callback();
@@ -28,9 +31,14 @@ function install(globals: Record<string, unknown>, { ask, show, onAnswer, cancel
 }
 
 function createReader(host: ReaderHost) {
-  return (id: number, [delayMs]: unknown[]): TimerRequest => {
+  return (id: number, [delayMs, stages]: unknown[]): TimerRequest => {
     if (host.waitingCount() >= MAX_TIMERS)
       throw new RangeError(`The script reached its limit of ${MAX_TIMERS} waiting timers.`);
-    return { kind: 'timer', id, delayMs: Math.min(Math.max(Number(delayMs) || 0, 0), MAX_DELAY_MS) };
+    return {
+      kind: 'timer',
+      id,
+      delayMs: Math.min(Math.max(Number(delayMs) || 0, 0), MAX_DELAY_MS),
+      ...host.places.of(stages),
+    };
   };
 }
