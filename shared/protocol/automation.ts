@@ -46,7 +46,8 @@ export const automationCommands = {
   'account.get': { input: z.object({ name: z.string() }), output: Account },
   /** Call it before spending: it says who will pay and which settings are ignored. With `runId`, for that run's resume. */
   'run.prepare': {
-    input: OneRun.partial(),
+    /** A run that `reuses` results may never ask the model, so nothing is loaded ahead for that. */
+    input: OneRun.partial().extend({ reuses: z.boolean().optional() }),
     output: z.object({
       account: Account.nullable(),
       awaitingTrust: z.array(z.string()),

@@ -5,7 +5,7 @@ import { textOf } from './fake-model/messages-body.ts';
 const TOOLS: Record<string, (words: string[]) => { name: string; input: object }> = {
   read: ([file_path]) => ({ name: 'Read', input: { file_path } }),
   glob: ([pattern]) => ({ name: 'Glob', input: { pattern } }),
-  grep: ([pattern, path]) => ({ name: 'Grep', input: { pattern, path } }),
+  grep: ([pattern, path, glob]) => ({ name: 'Grep', input: { pattern, path, glob } }),
   write: ([file_path, content]) => ({ name: 'Write', input: { file_path, content } }),
   edit: ([file_path, old_string, new_string]) => ({ name: 'Edit', input: { file_path, old_string, new_string } }),
   skill: ([skill]) => ({ name: 'Skill', input: { skill } }),

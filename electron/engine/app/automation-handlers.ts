@@ -17,7 +17,10 @@ export function automationHandlers(session: Session) {
   return {
     'account.list': () => models.accounts.list(),
     'account.get': ({ name }) => models.accounts.get(name),
-    'run.prepare': ({ runId }) => prepare(session, runId),
+    'run.prepare'({ runId, reuses }) {
+      if (!reuses) models.warm();
+      return prepare(session, runId);
+    },
     async 'run.forecast'(request) {
       const plan = planOf(session, request);
       const reuse = plan.reuse && { reuse: await runs.offer(plan) };
@@ -69,7 +72,6 @@ function planOf(session: Session, { workflow, args, capUsd, reuse, cache }: RunR
 function prepare(session: Session, runId: string | undefined) {
   const { models, runPorts } = session.services;
   const plan = runId === undefined ? undefined : resumedByCommand(session.runs.plan(runId), session.flags);
-  models.warm();
   const { awaitingTrust, unsupported } = (plan ? runPorts.projectFor(plan) : session.project()).config.settings();
   const name = plan && (models.accounts.pinned() ?? plan.model.account);
   const account = name === undefined ? models.accounts.list().find(({ chosen }) => chosen) : models.accounts.get(name);

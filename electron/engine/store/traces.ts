@@ -97,8 +97,11 @@ export function createTraceStore(db: Db) {
     Number(insert.run(callId, key, JSON.stringify(entry), runId).lastInsertRowid);
 
   function begin(runId: string, callId: number, key: string | null, entries: TraceEntry[]): void {
-    keepWrites.run(runId, callId);
-    clear.run(runId, callId);
+    // Nearly every call is new, and looking is quicker than clearing nothing.
+    if (keyOf.get(runId, callId) !== undefined) {
+      keepWrites.run(runId, callId);
+      clear.run(runId, callId);
+    }
     for (const [index, entry] of entries.entries()) add(runId, callId, entry, index === 0 ? key : null);
   }
 

@@ -79,8 +79,12 @@ function showRenamed({ renamed }: ProjectView, terminal: Terminal, said: Set<str
 }
 
 /** Says who will pay, and what the folder's settings ask for in vain, before anything is spent. */
-export async function announceSetup({ call }: Client, terminal: Terminal, runId?: string): Promise<void> {
-  const { account, awaitingTrust, unsupported } = await call('run.prepare', { runId });
+export async function announceSetup(
+  { call }: Client,
+  terminal: Terminal,
+  run: { runId?: string; reuses?: boolean } = {},
+): Promise<void> {
+  const { account, awaitingTrust, unsupported } = await call('run.prepare', run);
   if (account) terminal.note(`Account: ${account.name} (${account.provider})`);
   if (awaitingTrust.length > 0) terminal.note(`Ignored until you pass --trust: ${awaitingTrust.join('; ')}`);
   for (const text of unsupported) terminal.note(`Not honoured: ${text}`);

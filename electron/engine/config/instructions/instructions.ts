@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { countOf } from '../../../../shared/format.ts';
 import type { Clock } from '../../system/clock.ts';
+import { oncePerTick } from '../../system/once-per-tick.ts';
 import { isInside, statOf } from '../../system/paths.ts';
 import { foldersUpToRepository, stampOfFile } from '../files.ts';
 import { type Fresh, keepFresh } from '../fresh.ts';
@@ -49,6 +50,15 @@ export function sourcesIn(folder: string): Source[] {
     ...rulesIn(path.join(folder, '.claude'), folder, true),
     ...present('CLAUDE.local.md'),
   ];
+}
+
+/** The agents of a fan-out often read files of one folder at the same moment. */
+const foundThisTick = oncePerTick(() => new Map<string, Source[]>());
+
+function nestedSourcesIn(folder: string): Source[] {
+  const sources = foundThisTick().get(folder) ?? sourcesIn(folder);
+  foundThisTick().set(folder, sources);
+  return sources;
 }
 
 /** The organisation's and the user's, then each folder's down to the working folder. */
@@ -126,7 +136,7 @@ export function instructionsFor(
 ): { files: InstructionFile[]; faults: string[] } {
   const reader = new InstructionReader(access);
   const folders = access.root === null ? [] : foldersBetween(access.root, path.dirname(file)).slice(1);
-  const sources = folders.flatMap(sourcesIn).filter((source) => !isInside(access.places.claudeDir, source.path));
+  const sources = folders.flatMap(nestedSourcesIn).filter((source) => !isInside(access.places.claudeDir, source.path));
   const nested = readAll(sources, reader);
   const rules = [...starting.rules, ...nested.rules].filter((rule) => rule.covers(file));
   const all = distinct([...starting.files, ...nested.files, ...rules.flatMap((rule) => rule.files)]);

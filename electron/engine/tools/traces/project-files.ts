@@ -5,7 +5,7 @@ import { stampOf, statOf } from '../../system/paths.ts';
 import { settledStamp } from '../../system/settled-stamp.ts';
 import type { Caller, ToolPorts } from '../tool.ts';
 import { createLister, type Listing } from './project-listing.ts';
-import { STATS_PER_TURN } from './stamps.ts';
+import { STATS_PER_TURN } from './stamps/folder-stamps.ts';
 
 /** A smaller file is read in one step, which is several times quicker than a stream. */
 const STREAM_ABOVE_BYTES = 256 * 1024;

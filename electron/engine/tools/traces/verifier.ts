@@ -9,7 +9,8 @@ import type { Caller, PreparedCall, Tool, ToolContext } from '../tool.ts';
 import { fromPortable } from './portable.ts';
 import type { FileHasher, ProjectFiles } from './project-files.ts';
 import { instructionsDigest, observationOf, skillObservation } from './recorder.ts';
-import { type FolderStamps, stampFor } from './stamps.ts';
+import { maySkipRepeat, stampFor } from './stamps/call-stamp.ts';
+import { FolderStamps } from './stamps/folder-stamps.ts';
 
 /** A read-only command that takes longer than this is not waited for, and counts as changed. */
 const MAX_COMMAND_MS = 10_000;
@@ -43,16 +44,19 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
   };
   const findings = new Map<string, Promise<Recheck>>();
   const accesses = new Map<string, ReturnType<typeof ports.permissions.readAccess>>();
-  const folders: FolderStamps = new Map();
+  const folders = new FolderStamps();
   let project: Promise<ProjectFiles> | undefined;
 
   /** Rules judge a search by its folder alone, and thousands of searches often share one. */
   function accessTo(tool: string, call: PreparedCall) {
     const { input } = call;
     const key = `${tool} ${tool === 'Grep' ? String(input.path) : JSON.stringify(input)}`;
+    // The sandbox is slow to look for, and rules care only whether a command leaves it.
     const access =
       accesses.get(key) ??
-      call.sandbox().then((sandbox) => ports.permissions.readAccess({ tool, input, sandbox }, scope));
+      (input.unsandboxed
+        ? call.sandbox().then((sandbox) => ports.permissions.readAccess({ tool, input, sandbox }, scope))
+        : ports.permissions.readAccess({ tool, input }, scope));
     accesses.set(key, access);
     return access;
   }
@@ -76,7 +80,8 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
     const result = await call.run(true).then(success, errorResult);
     signal.throwIfAborted();
     const { digest } = observationOf({ ...use, readOnly: true }, result, context);
-    if (digest === seen.digest) return { holds: true, now: { ...seen, stamp: result.isError ? undefined : stamp } };
+    if (digest === seen.digest)
+      return { holds: true, now: { ...seen, stamp: maySkipRepeat(result) ? stamp : undefined } };
     const file = seen.tool === 'Read' ? realPath(String(call.input.file_path)) : undefined;
     const why = `${subjectOf(seen.tool, call, ports.root)} changed`;
     return { holds: false, why, file: file && shortPath(realPath(ports.root), file) };

@@ -23,7 +23,7 @@ export const main = withFanout(
     }
     const { resumed } = await fanout.note(runId, text, wanted);
     if (resumed) {
-      await announceSetup(fanout.client, terminal, runId);
+      await announceSetup(fanout.client, terminal, { runId });
       return conclude(fanout, context, await follow(fanout, context, async () => resumed));
     }
     if (options.json) terminal.printJson({ runId, status: 'running', ...preview });

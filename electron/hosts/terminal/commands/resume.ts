@@ -42,7 +42,7 @@ async function resume(fanout: Fanout, context: Context): Promise<number> {
     return EXIT.completed;
   }
   const { isRelaunch } = await planResume(fanout.client, runId, wanted, cwd);
-  await announceSetup(fanout.client, terminal, runId);
+  await announceSetup(fanout.client, terminal, { runId });
   if (isRelaunch) terminal.note(previewText(await fanout.preview(runId, wanted)));
   const report = await follow(fanout, context, async () => {
     const run = await fanout.resume(runId, wanted);

@@ -34,7 +34,7 @@ async function run(fanout: Fanout, context: Context): Promise<number> {
   const workflow = /\.[cm]?js$|[\\/]/i.test(name) ? { path: name } : name;
   const pilot = pilotSize(options.pilot);
   if (options['dry-run']) return rehearse(fanout, context, workflow);
-  await announceSetup(fanout.client, terminal);
+  await announceSetup(fanout.client, terminal, { reuses: options.reuse || options.cache !== undefined });
   return conclude(
     fanout,
     context,
