@@ -15,10 +15,17 @@ const RECORDING_ROUNDS = 3;
 const sources = fs.globSync('{electron,renderer,shared}/**/*.{ts,tsx}', { cwd: APP_ROOT }).sort().slice(0, FILES);
 
 /** An agent reads its file, searches the project for what imports it, and lists its folder. */
-const callsFor = (file: string) => [
+const callsFor = (file: string): { name: string; input: object }[] => [
   { name: 'Read', input: { file_path: file } },
   { name: 'Grep', input: { pattern: `/${path.basename(file)}'` } },
   { name: 'Glob', input: { pattern: `${path.dirname(file)}/*` } },
+];
+
+/** Another searches its own folder, looks for its test anywhere, and runs a command. */
+const otherCallsFor = (file: string) => [
+  { name: 'Grep', input: { pattern: path.parse(file).name, path: path.dirname(file), glob: '*.ts' } },
+  { name: 'Glob', input: { pattern: `**/${path.parse(file).name}.test.ts` } },
+  { name: 'Bash', input: { command: `grep -n TODO ${file}` } },
 ];
 
 const script = (passes: number) => `${META}
@@ -27,7 +34,7 @@ const script = (passes: number) => `${META}
   const answers = await pipeline([...Array(${passes}).keys()], review)
   return agent('Sum up: ' + answers.flat().join(), { phase: 'Summary' })`;
 
-async function measure(passes: number): Promise<void> {
+async function measure(passes: number, calls = callsFor): Promise<void> {
   const workspace = await benchWorkspace();
   const settings = { concurrency: AT_ONCE, maxAgents: 10_000, runCapUsd: 10_000, dailyCapUsd: 10_000 };
   workspace.write(path.join(workspace.home, 'settings.json'), JSON.stringify(settings));
@@ -37,7 +44,7 @@ async function measure(passes: number): Promise<void> {
   workspace.model.reply = ({ prompt, turn, body }) => {
     const file = /^Review (\S+)/.exec(prompt)?.[1];
     if (file === undefined) summaryRequests++;
-    const call = file === undefined ? undefined : callsFor(file)[turn];
+    const call = file === undefined ? undefined : calls(file)[turn];
     return call ? { tools: [call] } : { text: String(JSON.stringify(body.messages).match(/TODO/g)?.length ?? 0) };
   };
 
@@ -45,7 +52,7 @@ async function measure(passes: number): Promise<void> {
     workspace.model.requests.length = summaryRequests = 0;
     const costs = await throughCommand(workspace, ['run', job, '--json', ...flags]);
     const report = JSON.parse(costs.stdout) as RunReport;
-    show(`${FILES * passes} agents, ${name}`, costs);
+    show(`${FILES * passes} agents${calls === callsFor ? '' : ' with commands'}, ${name}`, costs);
     console.log(`  ${costs.mainCpuS.toFixed(2)} s CPU on the main thread`);
     const { length } = workspace.model.requests;
     console.log(`  ${length} requests (${summaryRequests} for the summary), $${report.usage.costUsd?.toFixed(3)}`);
@@ -61,7 +68,7 @@ async function measure(passes: number): Promise<void> {
     `  ${((100 * update.usd) / first.usd).toFixed(2)}% of the first run's cost, summary included (target 2%)`,
   );
   await run('no change since', '--reuse');
-  if (passes === 1) await measureRecording(workspace, first);
+  if (passes === 1 && calls === callsFor) await measureRecording(workspace, first);
   await workspace.close();
 }
 
@@ -127,3 +134,4 @@ async function measureCommands(files: number): Promise<void> {
 await measureCommands(20_000);
 console.log('Targets with no change: no request, and under 1 s at 500 agents and 5 s at 5,000.');
 for (const passes of process.argv[2] ? [Number(process.argv[2])] : [1, 10]) await measure(passes);
+if (!process.argv[2]) await measure(1, otherCallsFor);

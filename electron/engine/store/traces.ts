@@ -77,6 +77,7 @@ const SQL = {
   keyOf: 'SELECT reuse_key FROM trace_entries WHERE run_id = ? AND call_id = ? ORDER BY id LIMIT 1',
   withKey: `SELECT run_id AS runId, call_id AS callId, runs.rowid AS place FROM trace_entries CROSS JOIN runs ON runs.id = run_id
     WHERE reuse_key = ? AND project = ?`,
+  keyed: 'SELECT call_id AS callId, reuse_key AS key FROM trace_entries WHERE run_id = ? AND reuse_key IS NOT NULL',
   any: 'SELECT 1 FROM runs WHERE project = ? AND EXISTS (SELECT 1 FROM trace_entries WHERE run_id = runs.id)',
 };
 
@@ -130,6 +131,7 @@ export function createTraceStore(db: Db) {
     /** The project's calls that have this key, from its newest run back. SQLite's own sort is slow to set up. */
     withKey: (project: string, key: string) =>
       withKey.all(key, project).sort((a, b) => b.place - a.place || a.callId - b.callId),
+    keyedCalls: (runId: string) => db.prepare<[string], { callId: number; key: string }>(SQL.keyed).all(runId),
     hasAny: (project: string) => db.prepare(SQL.any).get(project) !== undefined,
   };
 }

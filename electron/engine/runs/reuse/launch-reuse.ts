@@ -28,14 +28,19 @@ interface AgentFacts extends Pick<AgentJob, 'isNew'> {
 export class LaunchReuse {
   readonly #ports: RunPorts;
   readonly #project: RunProject;
-  readonly #run: Pick<RunRow, 'id' | 'launch'>;
+  readonly #run: Pick<RunRow, 'id' | 'launch' | 'updates'>;
   readonly #runConfig: RunConfig;
   readonly #stopped = new AbortController();
   readonly #warn: (text: string) => void;
   #finder: ResultFinder | undefined;
   #news = new Map<number, string[]>();
 
-  constructor(ports: RunPorts, run: Pick<RunRow, 'id' | 'launch'>, runConfig: RunConfig, warn: (text: string) => void) {
+  constructor(
+    ports: RunPorts,
+    run: Pick<RunRow, 'id' | 'launch' | 'updates'>,
+    runConfig: RunConfig,
+    warn: (text: string) => void,
+  ) {
     const { plan } = runConfig;
     this.#ports = ports;
     this.#project = ports.projectFor(plan);
@@ -61,6 +66,9 @@ export class LaunchReuse {
     const isStale = (callId: number) => calls.find(runId, callId)?.stale ?? false;
     if (mayTakeResults(plan, records))
       this.#finder = new ResultFinder(this.#ports, { plan, runId, isStale, signal, warn: this.#warn });
+    const { launch, updates } = this.#run;
+    // Whatever fails here fails again, and is reported, when the result is wanted.
+    if (launch === 1 && updates) this.#finder?.ahead.read(updates, this.#project.root, signal).catch(() => undefined);
   }
 
   /** The script is being given a result that the run already had, so an equal call must not take the same one. */

@@ -7,7 +7,8 @@ import type { LaunchPlan } from '../contract.ts';
 import type { RunPorts, RunProject } from '../ports.ts';
 import type { AgentSetup } from '../scheduling/model-resolver.ts';
 import { type CacheFolder, openCacheFolder } from './cache-folder.ts';
-import { type SavedResult, savedResultOf } from './saved-results.ts';
+import { ReadAhead } from './read-ahead.ts';
+import type { SavedResult } from './saved-results.ts';
 import { startOf, verifierFor } from './surroundings.ts';
 import { hasRow, type StoredCall } from '../../store/call-record.ts';
 
@@ -63,6 +64,7 @@ export class ResultFinder {
   readonly cache: CacheFolder | undefined;
   /** The origins of the results that the run already has. */
   readonly taken = new Set<string>();
+  readonly ahead: ReadAhead;
   readonly #ports: RunPorts;
   readonly #project: RunProject;
   readonly #search: Search;
@@ -76,6 +78,7 @@ export class ResultFinder {
     this.#ports = ports;
     this.#project = ports.projectFor(search.plan);
     this.#search = search;
+    this.ahead = new ReadAhead(ports);
     this.cache = folder === undefined ? undefined : openCacheFolder(folder, ports.clock, search.warn);
   }
 
@@ -109,7 +112,7 @@ export class ResultFinder {
     const isNew = ({ origin }: SavedResult) => !origins.has(origin.id) && origins.add(origin.id);
     for (const call of this.#ports.traces.withKey(root, key)) {
       const mayTake = call.runId === runId ? isStale(call.callId) : plan.reuse !== undefined;
-      const result = mayTake && savedResultOf(this.#ports, { ...call, key, root });
+      const result = mayTake && this.ahead.resultOf({ ...call, key, root });
       if (result && isNew(result)) yield result;
     }
     yield* this.cache?.read(key).filter(isNew) ?? [];

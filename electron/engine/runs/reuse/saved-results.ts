@@ -24,7 +24,7 @@ function originOf(runId: string, record: AgentRecord): Origin {
   return record.reuse?.from ?? { id, at: record.endedAt ?? 0, costUsd: record.usage.costUsd };
 }
 
-interface Wanted {
+export interface Wanted {
   runId: string;
   callId: number;
   key: string;
