@@ -70,7 +70,12 @@ acp
   .onRequest('session/load', async ({ params: { sessionId }, client }) => {
     if (sessions !== 'loads' || sessionId !== 'session-1') throw acp.RequestError.resourceNotFound(sessionId);
     const played = fs.readFileSync(`${file}.heard`, 'utf8').split('"prompt":').length - 1;
-    await play(turns.splice(0, played).flat(), sessionId, client);
+    // Loading tells the session's history again, and asks nothing.
+    const history = turns
+      .splice(0, played)
+      .flat()
+      .filter((step) => !('ask' in step));
+    await play(history, sessionId, client);
     return {};
   })
   .onRequest('session/prompt', async ({ params, client }) => {

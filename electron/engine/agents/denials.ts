@@ -2,17 +2,21 @@ import type { AgentState } from '../../../shared/protocol/agent.ts';
 import { firstLine } from '../../../shared/format.ts';
 import { isRule } from '../config/settings/rule-text.ts';
 import { isRecord } from '../../../shared/json.ts';
+import type { AgentRecord } from '../store/call-record.ts';
 import type { Entry } from '../store/transcripts-shape.ts';
 import type { TranscriptStore } from '../store/transcripts.ts';
 import { ANSWER_TOOL } from './answer.ts';
 import type { AgentEnding } from './contract.ts';
 import { retryText } from './follow-ups.ts';
+import { sessionToLoad } from './outside/answer.ts';
 import { textBlock, type ToolCall } from './transcript.ts';
 
 const MAX_CALLS_NAMED = 20;
 const MAX_SUBJECT_LENGTH = 200;
 const STOPPED_AT_DENIAL =
   'Stopped at another denied call, with its work kept. Allow the rule and retry, or retry as it is to go on without.';
+
+type DeniedAgent = Pick<AgentRecord, 'id' | 'denials'>;
 
 interface Denial {
   /** The place of its result among the entries. */
@@ -27,10 +31,15 @@ interface Denial {
  *
  * If the agent has changed nothing since, it goes back to the denied call, which is then made again without a request.
  * Otherwise the call may no longer fit: a `git stash` that was denied before an edit would now take the edit away. So
- * the agent is given the list of its denied calls, and chooses.
+ * the agent is given the list of its denied calls, and chooses. So is an outside agent, whose session can't be wound back.
  */
-export function goOnFromDenial(store: TranscriptStore, runId: string, agentId: number): boolean {
+export function goOnFromDenial(store: TranscriptStore, runId: string, agent: DeniedAgent): boolean {
+  const [agentId, rules] = [agent.id, [...agent.denials]];
   const open = store.findOpen(runId, agentId);
+  if (open && sessionToLoad(open)) {
+    store.append(open.id, { kind: 'user', content: [textBlock(retryText(rules))], followUp: 'retry', rules });
+    return true;
+  }
   const denials = standingDenials(open?.entries ?? []);
   if (!open || !denials[0]) return false;
   const [before, since] = [open.entries.slice(0, denials[0].at), open.entries.slice(denials[0].at)];
@@ -46,8 +55,11 @@ export function goOnFromDenial(store: TranscriptStore, runId: string, agentId: n
   return true;
 }
 
-export const hasStandingDenial = (store: TranscriptStore, runId: string, agentId: number): boolean =>
-  standingDenials(store.findOpen(runId, agentId)?.entries ?? []).length > 0;
+/** For an agent that was denied something. */
+export function canGoOnFromDenial(store: TranscriptStore, runId: string, agentId: number): boolean {
+  const open = store.findOpen(runId, agentId);
+  return sessionToLoad(open) !== undefined || standingDenials(open?.entries ?? []).length > 0;
+}
 
 /**
  * Ends an agent that gave up at a denial, was granted that call, and has just been denied a later one. The user is
@@ -76,9 +88,18 @@ export async function rulesStillLacking(
   isAllowed: (rule: string) => Promise<boolean>,
 ): Promise<string[]> {
   if (!entries.some(isRetry)) return [];
+  return rulesNotAllowed(
+    standingDenials(entries).flatMap(({ rules }) => rules),
+    isAllowed,
+  );
+}
+
+export async function rulesNotAllowed(
+  rules: string[],
+  isAllowed: (rule: string) => Promise<boolean>,
+): Promise<string[]> {
   const lacking = [];
-  for (const rule of new Set(standingDenials(entries).flatMap(({ rules }) => rules)))
-    if (!isRule(rule) || !(await isAllowed(rule))) lacking.push(rule);
+  for (const rule of new Set(rules)) if (!isRule(rule) || !(await isAllowed(rule))) lacking.push(rule);
   return lacking;
 }
 

@@ -50,6 +50,8 @@ export const Entry = z.discriminatedUnion('kind', [
     reminder: z.enum(['empty', 'prose', 'length', 'hook']).optional(),
     /** Set on the user's notes, a request to try denied calls again, a failed check and a hook's objection. Earlier answers then no longer count. */
     followUp: z.enum(['note', 'retry', 'check', 'hook']).optional(),
+    /** For an outside agent's retry, the rules that it lacked. Its transcript has no denied results to give them. */
+    rules: z.array(z.string()).optional(),
     /** The newest of the notes that it gives. */
     lastNote: z.number().optional(),
   }),

@@ -5,8 +5,9 @@ import type { TranscriptStore } from '../../store/transcripts.ts';
 import { createSlots } from '../../system/slots.ts';
 import { AttemptLost, watchAttempt } from '../attempts.ts';
 import type { AgentEnding, AgentHooks, AgentJob } from '../contract.ts';
+import { rulesNotAllowed } from '../denials.ts';
 import { type Agent, AgentEnded, type Driver } from '../driver.ts';
-import { noteText } from '../follow-ups.ts';
+import { noteText, retryText } from '../follow-ups.ts';
 import { obstacleAfterCall } from '../obstacles.ts';
 import { textBlock } from '../transcript.ts';
 import { obtainAnswer, outsidePrompt, sessionToLoad } from './answer.ts';
@@ -84,8 +85,12 @@ async function attempt(
         return agent.check(...given).finally(() => watch.setWaiting(false));
       };
       if (earlier && !session.wasLoaded) dialogue.onEntry?.({ kind: 'note', text: NOT_LOADED });
-      const opening = session.wasLoaded ? { lastNote: earlier?.lastNote } : { prompt: outsidePrompt(job, isRepeat) };
-      const { ending, lastNote } = await obtainAnswer({ ...agent, check }, ask, opening);
+      const loaded = session.wasLoaded ? earlier : undefined;
+      const prompt = loaded ? loaded.retryRules && retryText(loaded.retryRules) : outsidePrompt(job, isRepeat);
+      const { ending, lastNote } = await obtainAnswer({ ...agent, check }, ask, { prompt, lastNote: loaded?.lastNote });
+      // It may not have made those calls again, and the report must go on naming the rules that they lack.
+      const isAllowed = (rule: string) => ports.permissions.allowsAllOf(rule, dialogue.scope);
+      for (const rule of await rulesNotAllowed(loaded?.retryRules ?? [], isAllowed)) hooks.onDenial(rule);
       if (ending.status === 'done' && session.canLoad)
         store.append(id, { kind: 'session', id: session.sessionId, lastNote, costUsd: session.costUsd() });
       return ending;
@@ -97,15 +102,14 @@ async function attempt(
   }
 }
 
-/** An agent that has answered goes on in its session when it is sent a note. Any other attempt has a new transcript. */
+/** An agent that has answered goes on in its session when it is sent a note, or retried. Any other attempt has a new transcript. */
 function openTranscript(store: TranscriptStore, { job: { runId, agentId }, hooks }: Agent) {
   const open = store.findOpen(runId, agentId);
   const earlier = sessionToLoad(open);
   const notes = earlier ? hooks.notesAfter(earlier.lastNote) : [];
-  if (open && notes.length > 0) {
+  if (open && notes.length > 0)
     store.append(open.id, { kind: 'user', content: [textBlock(noteText(notes, true))], followUp: 'note' });
-    return { id: open.id, earlier };
-  }
+  if (open && (notes.length > 0 || earlier?.retryRules)) return { id: open.id, earlier };
   store.abandon(runId, agentId, 'Begun again');
   return { id: store.begin(runId, agentId, { system: [], tools: [] }, []).id };
 }

@@ -25,15 +25,20 @@ export function outsidePrompt({ prompt, typePrompt, schema }: AgentJob, isRepeat
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** The session in which the agent gave its answer, if it can be loaded and nothing has happened in it since. */
+/**
+ * The session in which the agent gave its answer, if it can be loaded and nothing has happened in it since.
+ * `retryRules` is set if the agent has yet to be asked to try its denied calls again.
+ */
 export function sessionToLoad(transcript: StoredTranscript | undefined) {
-  const last = transcript?.entries.at(-1);
-  return last?.kind === 'session' ? last : undefined;
+  const [before, last] = [transcript?.entries.at(-2), transcript?.entries.at(-1)];
+  const retryRules = last?.kind === 'user' ? last.rules : undefined;
+  const session = retryRules ? before : last;
+  return session?.kind === 'session' ? { ...session, retryRules } : undefined;
 }
 
 /**
- * Asks until there is an answer that the script can read. `ask` gives the agent's last message. A loaded session has no
- * `prompt`, and has heard the notes up to `lastNote`.
+ * Asks until there is an answer that the script can read. `ask` gives the agent's last message. A loaded session has a
+ * `prompt` only for a retry, and has heard the notes up to `lastNote`.
  */
 export async function obtainAnswer(
   { job, hooks, review, check }: Agent,

@@ -1,6 +1,6 @@
 import type { RelaunchPreview } from '../../../../shared/protocol/run.ts';
 import { checkCouldNotRun } from '../../agents/check.ts';
-import { hasStandingDenial } from '../../agents/denials.ts';
+import { canGoOnFromDenial } from '../../agents/denials.ts';
 import { type AgentRecord, type StoredCall, isAgent, isAnswered } from '../../store/call-record.ts';
 import { createModelResolver, phaseOf } from '../scheduling/model-resolver.ts';
 import type { RunPorts } from '../ports.ts';
@@ -67,7 +67,7 @@ export async function previewLaunch(
 }
 
 function keptThroughDenial({ transcripts }: RunPorts, runId: string, denied: AgentRecord[]): Set<number> {
-  const kept = denied.filter(({ id, state }) => hasStandingDenial(transcripts, runId, id) || checkCouldNotRun(state));
+  const kept = denied.filter(({ id, state }) => canGoOnFromDenial(transcripts, runId, id) || checkCouldNotRun(state));
   return new Set(kept.map(({ id }) => id));
 }
 

@@ -115,7 +115,7 @@ function commitRelaunch({ calls, transcripts }: RunPorts, runId: string, choice:
   const { changed, restarted } = applyRelaunchRule(records, choice);
   for (const agent of restarted) {
     const before = asDenied.get(agent.id);
-    const goesOn = before && (goOnFromDenial(transcripts, runId, agent.id) || checkCouldNotRun(before.state));
+    const goesOn = before && (goOnFromDenial(transcripts, runId, before) || checkCouldNotRun(before.state));
     // An agent that has started keeps its model.
     if (goesOn) Object.assign(agent, { startedAt: before.startedAt });
     else transcripts.abandon(runId, agent.id, 'Run again by a relaunch');
