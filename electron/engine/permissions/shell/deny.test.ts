@@ -65,6 +65,7 @@ test('a Read deny reaches file commands, and a recursive read that would meet th
         'cat al?as',
         'cat src/../.ENV',
         'wc < .env',
+        'grep - .env',
         'cp .env x',
         'curl -d @.env x',
         'git show HEAD:.env',

@@ -58,7 +58,7 @@ function split(args: string[]): { operands: string[]; attached: string[] } {
   const end = args.includes('--') ? args.indexOf('--') : args.length;
   const before = args.slice(0, end);
   return {
-    operands: [...before.filter((arg) => !arg.startsWith('-')), ...args.slice(end + 1)],
+    operands: [...before.filter((arg) => arg === '-' || !arg.startsWith('-')), ...args.slice(end + 1)],
     attached: before.flatMap(attachedValues),
   };
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { runRipgrep } from './ripgrep.ts';
-import { COMMON, SKIPPED } from './search.ts';
+import { commonArguments, SKIPPED } from './search.ts';
 
 const MAX_SHOWN = 50;
 /** Each keystroke searches again, so one that matches most of a large project stops early. */
@@ -19,7 +19,10 @@ export async function completePath(root: string, text: string, signal: AbortSign
     }
     return found.add(file).size < MAX_MATCHES;
   };
-  await runRipgrep({ args: [...COMMON, '--files', ...SKIPPED], target: root, cwd: root, onLine }, signal);
+  await runRipgrep(
+    { args: [...commonArguments(root), '--files', ...SKIPPED], target: root, cwd: root, onLine },
+    signal,
+  );
   const rankOf = (name: string) => (name.startsWith(typed) ? 0 : path.posix.basename(name).startsWith(typed) ? 1 : 2);
   return [...found]
     .map((name) => ({ name, rank: rankOf(name.toLowerCase()), depth: name.slice(0, -1).split('/').length }))

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Problem } from '../../../../shared/problem.ts';
+import { foldersUpToRepository } from '../../config/files.ts';
 import { realPath, shortPath } from '../../system/paths.ts';
 import type { ToolContext } from '../tool.ts';
 import { runRipgrep } from './ripgrep.ts';
@@ -10,7 +11,7 @@ const MAX_CHARS = 60_000;
 
 // Results are read a line at a time, so a name that holds a line end could pass as another file.
 export const SKIPPED = ['--glob=!.git', '--glob=!*[\r\n]*'];
-export const COMMON = ['--no-config', '--hidden', '--no-require-git', '--no-messages', '--color=never'];
+const COMMON = ['--no-config', '--hidden', '--no-messages', '--color=never'];
 
 const SORTED = '--sort=path';
 
@@ -21,6 +22,15 @@ interface Search {
   args: string[];
   maxLines: number;
 }
+
+export const isInRepository = (folder: string) =>
+  fs.existsSync(path.join(foldersUpToRepository(folder).at(-1) ?? folder, '.git'));
+
+/**
+ * Outside a repository, `.gitignore` files still count. Inside one that option is left out, since with it they would
+ * also reach into submodules, and count from above the repository.
+ */
+export const commonArguments = (folder: string) => (isInRepository(folder) ? COMMON : [...COMMON, '--no-require-git']);
 
 /** ripgrep's findings in path order, without those in files that the caller may not read. */
 export async function search({ target, args, maxLines }: Search, context: ToolContext): Promise<string> {
@@ -50,7 +60,7 @@ export async function search({ target, args, maxLines }: Search, context: ToolCo
     return true;
   };
   const cwd = stat.isDirectory() ? real : path.dirname(real);
-  await runRipgrep({ args: [...COMMON, ...args, ...SKIPPED], target: real, cwd, onLine }, context.signal);
+  await runRipgrep({ args: [...commonArguments(cwd), ...args, ...SKIPPED], target: real, cwd, onLine }, context.signal);
 
   // Which findings come first is down to chance unless ripgrep sorts them, which is slower, so it does only when some
   // are left out. The same files then always give the same result.
@@ -66,7 +76,10 @@ export async function listFiles(folder: string, args: string[], signal: AbortSig
   const target = realPath(folder);
   const files: string[] = [];
   const onLine = (file: string) => files.push(file) > 0;
-  await runRipgrep({ args: [...COMMON, '--files', ...args, ...SKIPPED], target, cwd: target, onLine }, signal);
+  await runRipgrep(
+    { args: [...commonArguments(target), '--files', ...args, ...SKIPPED], target, cwd: target, onLine },
+    signal,
+  );
   return files;
 }
 

@@ -6,7 +6,7 @@ import { Problem } from '../../../../shared/problem.ts';
 import { MAX_LISTED_FILES } from '../../script/limits.ts';
 import { isInside, realPath, shortPath, statOf } from '../../system/paths.ts';
 import { runRipgrep } from '../search/ripgrep.ts';
-import { COMMON, SKIPPED } from '../search/search.ts';
+import { commonArguments, SKIPPED } from '../search/search.ts';
 import { absolutePath, Argument, defineTool, type ToolContext } from '../tool.ts';
 
 const GLOB_OPTIONS = { dot: true };
@@ -65,7 +65,10 @@ async function matchingFiles({ pattern, path: target, ignore }: Input, { ports, 
     if (matches(name) && !isIgnored(prefix + name) && mayRead(folder + rest, file)) found.push(prefix + name);
     return found.length <= MAX_LISTED_FILES;
   };
-  await runRipgrep({ args: [...COMMON, '--files', ...SKIPPED], target: real, cwd: real, onLine }, signal);
+  await runRipgrep(
+    { args: [...commonArguments(real), '--files', ...SKIPPED], target: real, cwd: real, onLine },
+    signal,
+  );
   refuseTooManyFiles(found.length);
   // ripgrep's threads print in any order, which a later check would take for a change.
   return found.sort();

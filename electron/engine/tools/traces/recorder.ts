@@ -49,27 +49,24 @@ const reachesNetwork = ({ input }: TracedCall) => Array.isArray(input.hosts) && 
 export function createRecorder(ports: ToolPorts, hasher: FileHasher) {
   const store = createTraceStore(ports.db);
   const effects = new EffectWatch(hasher);
+  // An old stamp is still true of its own time, so these need to be dropped only to be of use again.
   let folders = new FolderStamps();
-  let [writesUnderWay, hasWritten] = [0, false];
-  /** A folder's stamp is taken once a launch. After a write it is of no use, and could miss a file in an empty folder. */
-  const mayStamp = ({ tool }: TracedCall) => tool === 'Read' || (writesUnderWay === 0 && !hasWritten);
 
   async function observe(call: TracedCall, context: ToolContext, run: () => Promise<ToolResult>) {
     if (call.tool === 'Skill') return { entry: skillObservation(String(call.input.skill), ports), result: await run() };
     if (!REPEATABLE.has(call.tool) || reachesNetwork(call))
       return { result: await run(), entry: { kind: 'unchecked' } satisfies TraceEntry };
     // Taken first, so that a write during the call leaves a stamp that no longer matches.
-    const stamp = mayStamp(call) ? await stampFor(call, context, folders) : undefined;
+    const stamp = await stampFor(call, context, folders);
     const result = await run();
     const seen = observationOf(call, result, context);
-    return { result, entry: maySkipRepeat(result) && mayStamp(call) ? { ...seen, stamp } : seen };
+    return { result, entry: maySkipRepeat(result) ? { ...seen, stamp } : seen };
   }
 
   return {
     /** Called as a launch begins. */
     forgetStamps(): void {
       folders = new FolderStamps();
-      hasWritten = false;
       hasher.forgetCommit();
     },
     noteDenial({ scope: { requester } }: ToolContext): void {
@@ -90,12 +87,7 @@ export function createRecorder(ports: ToolPorts, hasher: FileHasher) {
       // A call that is cut off may have written anything, so it counts as a write until it is known not to be one.
       let order = store.add(runId, agentId, context.worktree ? { kind: 'unchecked' } : wrote([]));
       const record = (entry: TraceEntry) => void (order = store.replace(order, runId, agentId, entry));
-      const writes = context.worktree ? 0 : 1;
-      writesUnderWay += writes;
-      const { result, entry } = await effects
-        .watch({ ...call, ifCutOff: record }, context, run)
-        .finally(() => (writesUnderWay -= writes));
-      hasWritten ||= writes > 0 && entry.kind === 'wrote';
+      const { result, entry } = await effects.watch({ ...call, ifCutOff: record }, context, run);
       record(entry);
       return result;
     },

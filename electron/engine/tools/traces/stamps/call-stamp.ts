@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
-import path from 'node:path';
 import type { CommandNeed, FileNeed } from '../../../permissions/rules/need.ts';
 import { toolNeeds } from '../../../permissions/rules/tool-needs.ts';
-import { isInside, realPath, statOf } from '../../../system/paths.ts';
+import { statOf } from '../../../system/paths.ts';
 import { settledStamp } from '../../../system/settled-stamp.ts';
 import type { ToolResult } from '../../contract.ts';
 import type { ToolContext } from '../../tool.ts';
@@ -62,23 +61,19 @@ async function stampOfCommand(input: Record<string, unknown>, context: ToolConte
   if (commands.length !== programs.length) return undefined;
 
   async function ofFolder({ path: folder, reach }: FileNeed, program?: string): Stamp {
-    if (reach === undefined) return folders.ofEntries(folder, context);
-    if (reach !== 'tree') return undefined;
-    if (program !== 'rg') return folders.ofTree(folder, context);
-    // The user's ripgrep searches what Fanout's does only in a repository, and only with no options of its own.
-    const isInRepository = isInside(scope.workspace, realPath(folder)) && statOf(path.join(scope.workspace, '.git'));
-    const isAlike = isInRepository && !ports.env.RIPGREP_CONFIG_PATH;
-    return isAlike ? folders.ofSearch(folder, { onlyNames: false }, context) : undefined;
+    // What the user's ripgrep passes over depends on their settings, which are anywhere on the disk.
+    if (reach === 'links' || program === 'rg') return undefined;
+    return reach === 'tree' ? folders.ofTree(folder, context) : folders.ofEntries(folder, context);
   }
 
-  const parts: string[] = [];
-  for (const [at, { reads }] of commands.entries()) {
+  const parts = [await folders.ofSecrets(context)];
+  for (const [at, { reads, disguises }] of commands.entries()) {
     if (reads === null) return undefined;
-    for (const read of reads) {
-      const stamp = await stampOfPath(read.path, () => ofFolder(read, programs[at]));
-      if (stamp === undefined) return undefined;
-      parts.push(read.path, stamp);
-    }
+    // These have the arguments as the program gets them, so they change with what a wildcard matches.
+    parts.push(...disguises);
+    // An option's value, such as the 5 of `head -n 5`, may be listed as a file.
+    for (const read of reads)
+      parts.push(statOf(read.path) ? await stampOfPath(read.path, () => ofFolder(read, programs[at])) : 'missing');
   }
-  return hash('sha256', parts.join('\0'), 'base64url');
+  return parts.includes(undefined) ? undefined : hash('sha256', parts.join('\0'), 'base64url');
 }

@@ -4,16 +4,16 @@ import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { realPath, statOf } from '../../../system/paths.ts';
 import { settledStamp } from '../../../system/settled-stamp.ts';
-import { globArguments } from '../../search/search.ts';
+import { globArguments, isInRepository } from '../../search/search.ts';
 import type { ToolContext } from '../../tool.ts';
 import { Listings } from './listings.ts';
+import { searchedPlaces } from './searched-places.ts';
 
 export const STATS_PER_TURN = 1000;
 /** A folder with more than this under it, such as one that holds `node_modules`, is not stamped whole. */
 const MAX_ENTRIES = 5000;
 /** The end of a pattern such as `src/*.test.ts` or `*.{js,ts}`. */
 const EXTENSION = /^[^!].*?(\.\w+|\.\{[\w,]+\})$/;
-const IGNORE_FILE = /[\\/]\.(git|rg)?ignore$/;
 
 type Stamp = Promise<string | undefined>;
 
@@ -30,6 +30,8 @@ interface Covered {
 export class FolderStamps {
   readonly #taken = new Map<string, Stamp>();
   readonly #listings = new Map<string, Listings>();
+  readonly #inRepository = new Map<string, boolean>();
+  #secrets: Stamp | undefined;
 
   /** Covers the names in the folder itself. */
   ofEntries(folder: string, context: ToolContext): Stamp {
@@ -74,17 +76,33 @@ export class FolderStamps {
     ]);
     if (!plain || !matched) return undefined;
     return this.#once(JSON.stringify([args, onlyNames]), folder, context, () => {
-      const folders = foldersOf(real, [...plain, ...matched]);
-      const ignoreFiles = plain.filter((file) => IGNORE_FILE.test(file));
-      return { files: matched, watched: [...folders, ...ignoreFiles, ...(onlyNames ? [] : matched)] };
+      const places = searchedPlaces(real, [...plain, ...matched], realPath(context.ports.root));
+      return { files: matched, watched: onlyNames ? places : [places, matched].values().flatMap((each) => each) };
     });
   }
 
-  #filesUnder(real: string, args: string[], isShared: boolean, { ports, signal }: ToolContext) {
-    const key = JSON.stringify(args);
+  /** Covers the files whose secrets are masked in what a command prints. */
+  ofSecrets(context: ToolContext): Stamp {
+    const { ports, scope } = context;
+    this.#secrets ??= ports.permissions
+      .closedSecrets(scope, [])
+      .then(({ inProject }) => stampOf(ports.root, () => ({ files: [], watched: inProject.toSorted() }), context));
+    return this.#secrets;
+  }
+
+  #filesUnder(real: string, args: string[], mayShare: boolean, { ports, signal }: ToolContext) {
+    // Ignore files count differently in a repository that is inside a plain folder.
+    const isShared = mayShare && this.#isInRepository(real) === this.#isInRepository(ports.root);
+    const key = JSON.stringify([args, isShared]);
     const listings = this.#listings.get(key) ?? new Listings(args, isShared ? realPath(ports.root) : undefined);
     this.#listings.set(key, listings);
     return listings.filesUnder(real, signal);
+  }
+
+  #isInRepository(folder: string): boolean {
+    const answer = this.#inRepository.get(folder) ?? isInRepository(folder);
+    this.#inRepository.set(folder, answer);
+    return answer;
   }
 
   #once(kind: string, folder: string, context: ToolContext, cover: (real: string) => Covered | undefined): Stamp {
@@ -93,14 +111,6 @@ export class FolderStamps {
     this.#taken.set(key, stamp);
     return stamp;
   }
-}
-
-/** `top`, and every folder between it and one of the files. */
-function foldersOf(top: string, files: string[]): Set<string> {
-  const folders = new Set([top]);
-  for (const file of files)
-    for (let folder = path.dirname(file); !folders.has(folder); folder = path.dirname(folder)) folders.add(folder);
-  return folders;
 }
 
 async function stampOf(

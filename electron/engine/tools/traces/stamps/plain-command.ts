@@ -10,7 +10,6 @@ const MAX_LENGTH = 2000;
 const UNSTEADY: Record<string, RegExp> = {
   ls: /^-(?![1aAR]+$)/,
   find: /^-(?!(i?name|i?path|type|m(ax|in)depth|not|o|a|prune|print|empty)$)/,
-  rg: /^(-[^-]*[gu]|--(i?glob|no-ignore|hidden))/,
   tail: /^(-[^-]*[fF]|--f)/,
 };
 

@@ -1,9 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { followPrompt } from '../../../../../test/support/follow-prompt.ts';
 import { testReuse } from '../../../../../test/support/layers/reuse.ts';
 import { plainPrograms } from './plain-command.ts';
 
@@ -23,7 +25,7 @@ const callsIn = (folder) => [
   `grep x ${folder} *.md`,
   `sh ls ${folder}`,
   `sh grep -rn TODO ${folder} 2>/dev/null | sort`,
-  `sh rg -c x ${folder}`,
+  `sh rg -c x ${folder}/one.ts`,
   `sh find ${folder} -name '*.md' 2>/dev/null | sort`,
   `sh cat ${folder}/*.ts 2>/dev/null | wc -l`,
   `sh grep nothing ${folder}/one.ts`,
@@ -76,14 +78,41 @@ test.each(histories.map((each) => [each]))(`history %# of seed ${SEED}: no stamp
   }
 });
 
-test('a file that a run made in an empty folder, and that has gone again, is not taken to be there', async () => {
-  const { world, run } = await repository();
-  fs.mkdirSync(path.join(world.project, 'empty'));
+test.each([
+  ['a file in an empty folder', 'a/empty/too/new.ts', 'TODO'],
+  ['a file in a folder of ignored files', 'a/cache/new.ts', 'TODO'],
+  ['an ignore file above the search', '.ignore', 'one.ts'],
+])('%s that was there during a search, and has gone again, is noticed', async (_, file, text) => {
+  const { world, run } = await repository({ ...FILES, '.gitignore': '*.pyc', 'a/cache/old.pyc': '' });
+  fs.mkdirSync(path.join(world.project, 'a/empty/too'), { recursive: true });
   await sleep(DISK_TICK_MS);
-  await run(`await agent('grep TODO; grep y'); await agent('write empty/new.ts NEW'); await agent('grep NEW')`);
-  fs.rmSync(path.join(world.project, 'empty/new.ts'));
-  const { result } = await run(`await agent('grep TODO; grep y'); return agent('grep NEW')`, { reuse: true });
-  expect(result).toBe('No matches.');
+  const searches = "await agent('grep x a; grep y a'); await agent('meanwhile'); return agent('grep TODO a')";
+  world.model.reply = (request) => (request.prompt === 'meanwhile' && world.write(file, text), followPrompt(request));
+  await run(searches);
+  fs.rmSync(path.join(world.project, file));
+  await sleep(DISK_TICK_MS);
+  expect((await run(searches, { reuse: true })).result).toBe('a/deep/one.ts\na/one.ts');
+});
+
+test.each([
+  ['grep -c - a/one.ts', 'a/one.ts', '- x'],
+  ['find a -name *.ts | sort', 'other.ts', 'x'],
+  ['cat token.ts', '.env', 'API_TOKEN=a1b2c3d4e5f6g7h8i9j0'],
+  ['rg -c x a', '.gitignore', 'deep'],
+])('the output of `%s` is not taken to be the same once %s is written', async (command, file, text) => {
+  const { world, run } = await repository({ ...FILES, 'token.ts': 'a1b2c3d4e5f6g7h8i9j0' });
+  const script = `await agent('grep x a; grep y a'); return agent('sh ${command}')`;
+  const before = await run(script);
+  world.write(file, text);
+  await sleep(DISK_TICK_MS);
+  expect((await run(script, { reuse: true })).result).not.toBe(before.result);
+});
+
+test('a repository’s ignore rules stop at another repository, as they do for git', async () => {
+  const { world, run } = await repository({ '.gitignore': 'lib', 'vendor/lib/u.js': 'TODO', 'lib/built.js': 'TODO' });
+  execFileSync('git', ['init', '-q', 'vendor'], { cwd: world.project, env: world.env });
+  const { result } = await run("return [await agent('grep TODO'), await fanout.files('**/*.js')]");
+  expect(result).toEqual(['vendor/lib/u.js', ['vendor/lib/u.js']]);
 });
 
 test('a new rule hides a file from a listing that has not changed', async () => {
@@ -111,8 +140,6 @@ test.each([
     'ls -l',
     'find . -mtime 1',
     "find . '-newer' a",
-    'rg --hidden x',
-    'rg -uu x',
     'tail -f log',
     'jq now a.json',
   ].map((line) => [line, undefined]),
