@@ -8,6 +8,7 @@ import type { CallResult } from '../store/calls.ts';
 import { begunWith, isSkipped } from './progress/agent-start.ts';
 import { createModelResolver, phaseOf } from './scheduling/model-resolver.ts';
 import { scaled, withPrompt, ASSUMED_USE } from './forecast/estimate.ts';
+import { likeAgents } from './forecast/like-agents.ts';
 import type { AgentCall } from './calls/agent.ts';
 import type { RunPorts } from './ports.ts';
 import { rehearse } from './forecast/rehearsal.ts';
@@ -34,6 +35,8 @@ export interface RemainingAgent {
   isServed: boolean;
   /** What it has yet to cost, as a cap counts it. */
   usd: number;
+  /** The same, as it is likely to turn out, with no margin for a cold cache. */
+  likelyUsd: number;
   /** The most that one of its requests could cost, with a reply of at least this length. */
   worstRequestUsd(outputTokens: number): number;
 }
@@ -63,11 +66,14 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
     ({ request, record, replayed }) =>
       !replayed && !taker?.saved.has(record.id) && !isSkipped(runConfig, request, record),
   );
-  const agents = toRun.map(({ record, request }): RemainingAgent => {
+  const likeUse = likeAgents(played.agents);
+  const agents = toRun.map((call): RemainingAgent => {
+    const { record, request } = call;
     const begun = begunWith(record);
     const { model } = resolver.setupOf(request, begun);
     const priceAt = model ? ports.models.priceOf(model, run.project) : () => null;
-    const promptTokens = request.prompt.length / charactersPerTokenOf(model?.id ?? '');
+    const charactersPerToken = charactersPerTokenOf(model?.id ?? '');
+    const promptTokens = request.prompt.length / charactersPerToken;
     const cost = (tokens: TokenCounts) => cappedUsd(usageOfAgent(tokens, priceAt, promptTokens));
     const whole = withPrompt(usual.of(phaseOf(request)), promptTokens);
     const { cutAtTokens = 0 } = record;
@@ -78,13 +84,17 @@ export async function remainingWork(ports: RunPorts, run: RunRow, runConfig: Run
     );
     const cutReplyUsd = cost({ ...NO_USAGE, outputTokens: cutAtTokens * AFTER_CUT.least });
     const used = begun ? record.usage : NO_USAGE;
+    // The cache may have expired during the pause, so what it has read so far is paid for again.
+    const usd =
+      Math.max(cost(whole) - cost(used), cost(whole) * LEAST_SHARE_LEFT, cutReplyUsd) + cost(coldContext(used));
+    const like = begun ? undefined : likeUse(call, charactersPerToken);
     return {
       phase: phaseOf(request),
       isCalled: record.id <= history.counter,
       hasBegun: begun !== undefined,
       isServed: model !== undefined,
-      // The cache may have expired during the pause, so what it has read so far is paid for again.
-      usd: Math.max(cost(whole) - cost(used), cost(whole) * LEAST_SHARE_LEFT, cutReplyUsd) + cost(coldContext(used)),
+      usd,
+      likelyUsd: like ? cost(like) : usd,
       worstRequestUsd: (least) => cost({ ...coldContext(whole), outputTokens: Math.max(least, replyTokens) }),
     };
   });

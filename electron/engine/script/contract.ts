@@ -77,7 +77,7 @@ export interface SandboxOptions {
   computeLimitMs?: number;
   /** Another script is likely to follow at once, so the thread is kept for it. */
   keepsThread?: boolean;
-  /** Each agent and timer says which item of a `pipeline` or `parallel` it is for. */
+  /** Each call says which item of a `pipeline` or `parallel` it is for. */
   followsItems?: boolean;
   /** Finds what `workflow()` names. A throw reaches the script, catchably. */
   loadWorkflow(ref: WorkflowRef): ParsedScript;

@@ -77,15 +77,15 @@ function nextStep(report: RunReport, finish?: CapChoice): string[] {
   if (report.rehearsal) return ['This was a rehearsal on placeholder answers. It is not a real result.'];
   if (report.status === 'running') return [];
   if (report.status === 'failed') return [`After mending the cause: ${resume} [--script FILE]`];
-  if (report.status === 'completed') {
-    const options = retryOptions(report);
-    return options.length > 0 ? [`To run those again: ${resume} ${options.join(' ')}`] : [];
-  }
+  const retry = retryOptions(report);
+  if (report.status === 'completed')
+    return retry.length > 0 ? [`To run those again: ${resume} ${retry.join(' ')}`] : [];
   const phase = report.pause?.phase ? ` --phase ${quoteIfNeeded(report.pause.phase)}` : '';
   if (report.pilot)
     return [
       `To run the rest: ${resume} [--model NAME]`,
       `To correct these and run the rest: fanout note ${report.runId} TEXT${phase} --finished`,
+      ...(retry.length > 0 ? [`To try these again first: ${resume} ${retry.join(' ')} --pilot N`] : []),
     ];
   if (finish) return [`To finish, for ${roughlyUsd(finish.usd)} more: ${resume} --max-cost ${finish.capUsd}`];
   return [`To go on: ${resume}${(report.pause && REMEDIES[report.pause.kind]) ?? ''}`];

@@ -22,6 +22,8 @@ function createExecutor(context: ExecutorContext): Executor<TimerRequest> {
 
   function end(call: Call): void {
     cancels.delete(call);
+    // A pilot may have deferred it since it started. It is queued again when it may run.
+    if (context.isDeferred(call.record.id)) return;
     try {
       journal.end(call.record);
       ports.calls.end(run.id, [{ record: call.record, outcome: FIRED }]);
@@ -33,7 +35,7 @@ function createExecutor(context: ExecutorContext): Executor<TimerRequest> {
 
   return {
     queue(call) {
-      if (!context.isDeferred(call.record.id)) queued.add(call);
+      if (!context.isDeferred(call.record.id) && !cancels.has(call)) queued.add(call);
     },
     start() {
       for (const call of queued) {

@@ -1,3 +1,4 @@
+import type { ItemPlace } from '../../script/sandbox/item-places.ts';
 import { type AgentCall, isAgentCall } from '../calls/agent.ts';
 import type { Call } from '../calls/call-kind.ts';
 
@@ -36,7 +37,8 @@ export class LooseFanOuts {
   }
 
   /** If `call` would be one item too many, gives the first `size` items of its fan-out. */
-  itemsBefore(call: AgentCall): Set<string> | undefined {
+  itemsBefore(call: Call): Set<string> | undefined {
+    if (!isAgentCall(call)) return undefined;
     for (const { item, unfinished, sameRound } of this.#groupsOf(call)) {
       if (unfinished.size >= this.#size)
         for (const [other, calls] of unfinished) if (calls.every(hasEnded)) unfinished.delete(other);
@@ -49,16 +51,28 @@ export class LooseFanOuts {
     return undefined;
   }
 
+  /**
+   * `place` is in a declared fan-out. If more of those were opened together than it has items, they are the real items,
+   * as in a `Promise.all` of files with five votes on each. Gives the first `size` of them.
+   */
+  itemsAround(call: Call, place: ItemPlace, madeWith: Call[]): Set<string> | undefined {
+    const depth = call.request.items?.indexOf(place) ?? 0;
+    const beside = madeWith.filter(
+      (other) => other.request.items?.[depth] && insideOf(other, depth) === insideOf(call, depth),
+    );
+    const items = new Set(beside.flatMap((other) => looseItemsOf(other)[depth] ?? []));
+    return items.size > place.size ? new Set(items.values().take(this.#size)) : undefined;
+  }
+
   #roundOf(causedBy: number): number {
     return this.#rounds.get(causedBy) ?? 0;
   }
 
   /** A loose fan-out may be at the top of the script, or inside any of the items that the call is in. */
   #groupsOf(call: AgentCall) {
-    const { items: places = [] } = call.request;
     const round = this.#roundOf(call.record.causedBy);
     return looseItemsOf(call).map((item, depth) => {
-      const inside = `${places[depth - 1]?.fanOut} ${places[depth - 1]?.index}`;
+      const inside = insideOf(call, depth);
       return { item, unfinished: this.#group(inside), sameRound: this.#group(`${inside} ${round}`) };
     });
   }
@@ -70,9 +84,12 @@ export class LooseFanOuts {
   }
 }
 
+/** Names the item that a fan-out at this depth is part of. */
+const insideOf = ({ request: { items } }: Call, depth: number) => JSON.stringify(items?.[depth - 1] ?? null);
+
 const hasEnded = ({ record }: Call) => record.ended !== null;
 
 /** What `call` counts as in a loose fan-out, at each depth from the top of the script. */
-export function looseItemsOf({ request: { items = [] }, record }: AgentCall): string[] {
-  return [...items.map(({ fanOut }) => `fan-out ${fanOut}`), `agent ${record.id}`];
+export function looseItemsOf({ request: { items = [] }, record }: Call): string[] {
+  return [...items.map(({ fanOut }) => `fan-out ${fanOut}`), `call ${record.id}`];
 }

@@ -14,7 +14,7 @@ export async function pilotPause(ports: RunPorts, run: RunRow, runConfig: RunCon
   const rest = `${isRough ? 'At a rough guess, the' : 'The'} rest is ${countOf(agents.length, 'agent')}`;
   const pause = { kind: 'pilot', at: ports.clock.now(), ...phaseToCorrect(run) } as const;
   if (run.usage.unpricedTokens > 0) return { ...pause, message: `${tried}. ${rest}, at an unknown price.` };
-  const restUsd = agents.reduce((sum, { usd }) => sum + usd, 0);
+  const restUsd = agents.reduce((sum, { likelyUsd }) => sum + likelyUsd, 0);
   const spent = `${tried}, and the run has cost ${formatUsd(run.usage.costUsd)}`;
   return { ...pause, restUsd, message: `${spent}. ${rest}, for ${roughlyUsd(restUsd)} more.` };
 }

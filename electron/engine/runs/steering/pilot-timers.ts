@@ -1,60 +1,71 @@
 import type { Call } from '../calls/call-kind.ts';
 
-/** A longer timer is more likely a deadline than a sleep, so a pilot doesn't wait for it. */
-const MAX_SLEEP_MS = 60_000;
+/** How long an item's sleeps in a row may keep a pilot from ending. One that polls for a deferred agent would never stop. */
+const MAX_SLEEP_MS = 120_000;
+const LEAST_SLEEP_MS = 100;
 
 interface PilotView {
-  isDeferred: (call: Call) => boolean;
   /** Whether the call is part of an item that runs. */
   isTried: (call: Call) => boolean;
+  /** Equal for the calls of one item. */
+  itemOf: (call: Call) => string;
 }
+
+const isPending = ({ record }: Call) => record.ended === null;
 
 /** Keeps a waiting item from timing out during a pilot, and the pilot from ending while one of its own items sleeps. */
 export class PilotTimers {
   readonly #pilot: PilotView;
-  /** Each timer that waits, with the deferred agents that were called along with it. */
-  readonly #deferred = new Map<number, { timer: Call; agents: Call[] }>();
-  readonly #sleeps = new Set<Call>();
-  /** Only the first sleep after an answer is waited for. An item that polls for a deferred agent would never stop. */
-  readonly #sleptAfter = new Set<number>();
+  readonly #running = new Set<Call>();
+  readonly #deferred = new Map<number, Call>();
+  /** The items that have only set timers since their last other call. A timer beside another call is a timeout. */
+  readonly #sleepers = new Map<string, { timers: Call[]; totalMs: number }>();
 
   constructor(pilot: PilotView) {
     this.#pilot = pilot;
   }
 
   get isSleeping(): boolean {
-    return this.#sleeps.values().some(({ record }) => record.ended === null);
+    const isAwaited = (timer: Call) => this.#running.has(timer) && isPending(timer) && this.#pilot.isTried(timer);
+    return this.#sleepers.values().some(({ timers, totalMs }) => totalMs <= MAX_SLEEP_MS && timers.some(isAwaited));
   }
 
   defers(id: number): boolean {
     return this.#deferred.has(id);
   }
 
-  /** Call it once the pilot has decided on the tick's agents. */
   take(calls: Call[], cancelled: Call[]): void {
     for (const call of cancelled) {
       this.#deferred.delete(call.record.id);
-      this.#sleeps.delete(call);
+      this.#running.delete(call);
     }
-    const agents = calls.filter(this.#pilot.isDeferred);
-    const onlyTimers = calls.every(({ request }) => request.kind === 'timer');
-    for (const timer of calls) {
-      const { request, record, replayed } = timer;
-      if (request.kind !== 'timer' || replayed) continue;
-      if (!this.#pilot.isTried(timer)) {
-        if (agents.length > 0) this.#deferred.set(record.id, { timer, agents });
-      } else if (onlyTimers && request.delayMs <= MAX_SLEEP_MS && !this.#sleptAfter.has(record.causedBy)) {
-        this.#sleeps.add(timer);
-        this.#sleptAfter.add(record.causedBy);
-      }
+    for (const [item, own] of Map.groupBy(calls, this.#pilot.itemOf)) {
+      const timers = own.filter(({ request }) => request.kind === 'timer');
+      for (const timer of timers) this.#running.add(timer);
+      const delays = own.map(({ request }) => (request.kind === 'timer' ? request.delayMs : 0));
+      const totalMs =
+        delays.reduce((a, b) => Math.max(a, b), LEAST_SLEEP_MS) + (this.#sleepers.get(item)?.totalMs ?? 0);
+      if (timers.length === own.length) this.#sleepers.set(item, { timers, totalMs });
+      else this.#sleepers.delete(item);
+    }
+  }
+
+  /** Call it while any item waits. A timer that is already running is stopped from firing. */
+  deferOthers(): void {
+    for (const timer of this.#running) {
+      if (isPending(timer) && this.#pilot.isTried(timer)) continue;
+      this.#running.delete(timer);
+      if (isPending(timer)) this.#deferred.set(timer.record.id, timer);
     }
   }
 
   /** Gives the timers that need wait no longer. */
-  release(): Call[] {
-    const { isTried, isDeferred } = this.#pilot;
-    const free = [...this.#deferred.values()].filter(({ timer, agents }) => isTried(timer) || !agents.some(isDeferred));
-    for (const { timer } of free) this.#deferred.delete(timer.record.id);
-    return free.map(({ timer }) => timer);
+  release(isAnyWaiting: boolean): Call[] {
+    const free = [...this.#deferred.values()].filter((timer) => !isAnyWaiting || this.#pilot.isTried(timer));
+    for (const timer of free) {
+      this.#deferred.delete(timer.record.id);
+      this.#running.add(timer);
+    }
+    return free;
   }
 }

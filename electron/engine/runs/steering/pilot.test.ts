@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import fs from 'node:fs';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { META } from '../../../../test/support/play-script.ts';
@@ -62,6 +63,14 @@ test.each([
   [
     'a stage that sleeps',
     "pipeline(items, (x) => agent('first ' + x), async (_, x) => (await sleep(20), agent('second ' + x)))",
+  ],
+  [
+    'stages that sleep twice in a row',
+    "pipeline(items, async (x) => (await agent('first ' + x), sleep(20)), async (_, x) => (await sleep(20), agent('second ' + x)))",
+  ],
+  [
+    'a pipeline whose last items wake first',
+    `pipeline(items, async (x) => (await sleep(100 - 20 * x), agent('first ' + x)), ${second})`,
   ],
   ['a pipeline after one of steps', `pipeline(await pipeline(items, slow), (x) => agent('first ' + x), ${second})`],
   [
@@ -175,4 +184,77 @@ test.each([
   gate.resolve();
   expect((await world.finish(runId)).pause?.kind).toBe('pilot');
   expect((await resume()).result).toEqual([ofSlowItem, 'first 2', 'first 3', 'first 4', 'first 5']);
+});
+
+test.each(['pipeline(items, work)', 'Promise.all(items.map(work))'])(
+  'in %s, a timeout that was set before its item had to wait does not fire',
+  async (fanOut) => {
+    const clock = createSkippingClock();
+    const work = `async (x) => {
+      const first = await Promise.race([fanout.files('*').then(() => agent('first ' + x)), sleep(90_000)])
+      await agent('second ' + x); return first }`;
+    const { world, runId, resume } = await startPilot(`((work) => ${fanOut})(${work})`, { clock });
+    const { reply } = world.model;
+    const gate = Promise.withResolvers();
+    world.model.reply = async (request) => (
+      request.prompt.startsWith('second') && (await gate.promise),
+      reply(request)
+    );
+    await world.until(({ runs }) => runs[0].counts.total === 8);
+    clock.skip(100_000);
+    gate.resolve();
+    expect((await world.finish(runId)).pause?.message).toContain('The rest is 7 agents');
+    expect((await resume()).result).toEqual([1, 2, 3, 4, 5].map((x) => `first ${x}`));
+  },
+);
+
+test('waiting items run no command, and a fan-out of commands alone is passed over', async () => {
+  const { world, runId, asked, resume } = await startPilot(
+    `pipeline(items, (x) => fanout.shell('touch before' + x))
+      .then(() => pipeline(items, (x) => fanout.shell('touch made' + x), ${second}))`,
+    { flags: { allow: ['Bash'], sandbox: false } },
+  );
+  const files = (pattern) => fs.globSync(pattern, { cwd: world.project }).sort();
+  expect((await world.finish(runId)).pause?.kind).toBe('pilot');
+  expect([files('before*').length, files('made*'), asked()]).toEqual([5, ['made1', 'made2'], ['second 1', 'second 2']]);
+  expect((await resume()).status).toBe('completed');
+  expect(files('made*')).toHaveLength(5);
+});
+
+test('workers that share a queue stop after ten agents each', async () => {
+  const { world, runId, asked, resume } = await startPilot(
+    `((queue) => parallel(items.map(() => async () => { while (queue.length > 0) await agent('first ' + queue.pop()) })))([...Array(40).keys()])`,
+  );
+  expect((await world.finish(runId)).pause?.kind).toBe('pilot');
+  expect(asked()).toHaveLength(20);
+  expect((await resume()).status).toBe('completed');
+  expect(asked()).toHaveLength(41);
+});
+
+test('the items of a Promise.all are whole even if each begins with more votes than the pilot has items', async () => {
+  const { world, runId, asked } = await startPilot(
+    "Promise.all(items.map(async (x) => (await parallel([1, 2, 3].map(() => () => agent('first ' + x))), agent('second ' + x))))",
+  );
+  expect((await world.finish(runId)).pause?.kind).toBe('pilot');
+  expect(asked()).toEqual([...Array(3).fill('first 1'), ...Array(3).fill('first 2'), 'second 1', 'second 2']);
+});
+
+test.each([
+  [
+    'two models in one phase',
+    "(x) => agent('short ' + x, { model: 'haiku' }), (_, x) => agent('long ' + x, { model: 'opus' })",
+  ],
+  ['a long brief that all share', "(x) => agent('Follow the style guide closely. '.repeat(1500) + x)"],
+])('the price of the rest is within a fifth of the bill, for %s', async (_, stages) => {
+  const world = await createWorld();
+  world.model.reply = ({ prompt }) => ({
+    text: 'ok',
+    usage: { output_tokens: prompt.startsWith('long') ? 3000 : 200 },
+  });
+  const script = `${META}await pipeline([...Array(100).keys()], ${stages})`;
+  const { runId } = await world.engine.call('run.start', { workflow: { script }, pilot: 3 });
+  const paused = await world.finish(runId);
+  await world.engine.call('run.resume', { runId });
+  const restUsd = (await world.finish(runId)).usage.costUsd - paused.usage.costUsd;
+  expect(Math.abs(paused.pause.restUsd / restUsd - 1)).toBeLessThan(0.2);
 });

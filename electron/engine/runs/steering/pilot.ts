@@ -1,25 +1,32 @@
-import { type AgentCall, isAgentCall } from '../calls/agent.ts';
+import { isAgentCall } from '../calls/agent.ts';
 import type { Call } from '../calls/call-kind.ts';
 import { LooseFanOuts, looseItemsOf } from './loose-fan-outs.ts';
 import { PilotTimers } from './pilot-timers.ts';
+import { TriedItems } from './tried-items.ts';
 
-/** The fan-out that is being tried, and those of its items that run. */
-type Tried =
-  /** A `pipeline` or `parallel`. */
-  { kind: 'declared'; fanOut: number; indexes: Set<number> } | { kind: 'loose'; items: Set<string> };
+/** An item that has this many agents one after another is probably a worker, which would empty a shared queue. */
+const MAX_AGENTS_IN_A_ROW = 10;
+/** These cost nothing and change nothing, so even a waiting item makes them. */
+const FREE_STEPS = new Set(['files', 'read', 'fetch', 'fail']);
 
-/** Chooses the agents of one launch that wait, so that only `size` items of its first larger fan-out run. */
+const mayWait = ({ request }: Call) =>
+  request.kind === 'agent' || (request.kind === 'step' && !FREE_STEPS.has(request.input.step));
+
+/** Chooses the calls of one launch that wait, so that only `size` items of its first larger fan-out run. */
 export class Pilot {
   readonly size: number;
   readonly #loose: LooseFanOuts;
   readonly #calls: Call[] = [];
-  readonly #deferred = new Map<number, AgentCall>();
-  #tried: Tried | undefined;
+  readonly #deferred = new Map<number, Call>();
+  /** The fan-out that is being tried: a `pipeline` or `parallel`, or the chosen items of a loose one. */
+  #tried: TriedItems | Set<string> | undefined;
   /** Whatever these calls lead to runs too. They are a loose fan-out's items, and work that had begun beside the fan-out. */
   readonly #followed = new Set<number>();
+  readonly #agentsInARow = new Map<number, number>();
   readonly #timers = new PilotTimers({
-    isDeferred: ({ record }) => this.#deferred.has(record.id),
-    isTried: (call) => this.#isTried(call),
+    isTried: (call) =>
+      this.#followed.has(call.record.id) || (this.#tried instanceof TriedItems && this.#tried.has(call)),
+    itemOf: (call) => JSON.stringify(this.#largePlaceOf(call) ?? call.record.causedBy),
   });
 
   constructor(size: number) {
@@ -28,7 +35,7 @@ export class Pilot {
   }
 
   get isDeferring(): boolean {
-    return this.#waiting().length > 0;
+    return this.#deferred.values().some(isUnfinished);
   }
 
   get isSleeping(): boolean {
@@ -43,90 +50,72 @@ export class Pilot {
   take(calls: Call[], cancelled: Call[]): void {
     this.#loose.noteTick(calls);
     for (const call of calls) {
-      this.#decide(call);
+      this.#decide(call, calls);
       this.#calls.push(call);
     }
     this.#timers.take(calls, cancelled);
+    if (this.isDeferring) this.#timers.deferOthers();
   }
 
-  /**
-   * Call it when nothing runs. Some of the first items may have needed no agent, so later ones take their places. Gives
-   * the calls that need wait no longer.
-   */
+  /** Call it when nothing runs, since the first items may have needed no agent. Gives the calls that need wait no longer. */
   fill(): Call[] {
-    const [tried, waiting] = [this.#tried, this.#waiting()];
-    if (tried?.kind !== 'declared' || waiting.length === 0) return [];
-    const indexesOf = (calls: Call[]) => calls.filter(isAgentCall).flatMap((call) => indexOf(call, tried.fanOut) ?? []);
-    for (const index of indexesOf(this.#calls).sort((a, b) => a - b))
-      if (tried.indexes.size < this.size) tried.indexes.add(index);
+    const [tried, waiting] = [this.#tried, [...this.#deferred.values()].filter(isUnfinished)];
+    if (!(tried instanceof TriedItems) || waiting.length === 0) return this.#timers.release(waiting.length > 0);
+    tried.openMore(this.#calls, ({ record }) => this.defers(record.id));
     // So few of its items called an agent that the fan-out is over, and the next one is tried instead.
-    const isOver = indexesOf(waiting).length === 0;
+    const isOver = waiting.every((call) => tried.indexOf(call) === undefined);
     if (isOver) this.#tried = undefined;
     for (const call of waiting) {
       this.#deferred.delete(call.record.id);
-      this.#decide(call);
+      this.#decide(call, waiting);
     }
-    const admitted = waiting.filter(({ record }) => !this.defers(record.id));
-    return isOver && admitted.length === 0 ? this.fill() : [...admitted, ...this.#timers.release()];
+    const admitted = [
+      ...waiting.filter(({ record }) => !this.defers(record.id)),
+      ...this.#timers.release(this.isDeferring),
+    ];
+    return isOver && admitted.length === 0 ? this.fill() : admitted;
   }
 
-  /** The user may have stopped or skipped a deferred agent. */
-  #waiting(): AgentCall[] {
-    return [...this.#deferred.values()].filter(({ record }) => record.ended === null);
-  }
-
-  #decide(call: Call): void {
+  #decide(call: Call, madeWith: Call[]): void {
     const { id, causedBy } = call.record;
-    if (!isAgentCall(call)) {
-      if (this.#followed.has(causedBy)) this.#followed.add(id);
-      return;
+    const couldWait = mayWait(call) && !call.replayed;
+    if (!this.#tried && couldWait) this.#lookForFanOut(call, madeWith);
+    if (this.#tried) {
+      const inARow = (this.#agentsInARow.get(causedBy) ?? 0) + Number(isAgentCall(call));
+      this.#agentsInARow.set(id, inARow);
+      const isAdmitted = inARow <= MAX_AGENTS_IN_A_ROW && this.#admits(call, this.#tried);
+      if (couldWait && !isAdmitted) return void this.#deferred.set(id, call);
     }
-    if (!this.#tried && !call.replayed) this.#lookForFanOut(call);
-    if (!this.#tried || this.#admits(call, this.#tried) || call.replayed) this.#loose.add(call);
-    else this.#deferred.set(id, call);
+    if (isAgentCall(call)) this.#loose.add(call);
   }
 
-  #lookForFanOut(call: AgentCall): void {
-    const fanOut = this.#largeFanOutOf(call);
-    const items = fanOut === undefined ? this.#loose.itemsBefore(call) : undefined;
-    if (fanOut !== undefined) this.#tried = { kind: 'declared', fanOut, indexes: new Set() };
-    else if (items) this.#tried = { kind: 'loose', items };
-    else return;
+  #lookForFanOut(call: Call, madeWith: Call[]): void {
+    const place = this.#largePlaceOf(call);
+    const items = place ? this.#loose.itemsAround(call, place, madeWith) : this.#loose.itemsBefore(call);
+    this.#tried = items ?? (place && new TriedItems(place.fanOut, this.size));
+    if (!this.#tried) return;
     this.#followed.clear();
+    this.#agentsInARow.clear();
     for (const earlier of this.#calls) {
-      const { id, causedBy, ended } = earlier.record;
-      const isUnderWay = isAgentCall(earlier) && ended === null && !this.defers(id) && earlier !== call;
+      const { id, causedBy } = earlier.record;
+      const isUnderWay = isAgentCall(earlier) && isUnfinished(earlier) && !this.defers(id) && earlier !== call;
       if (isUnderWay || this.#followed.has(causedBy) || (items && isAmong(earlier, items))) this.#followed.add(id);
     }
   }
 
-  #admits(call: AgentCall, tried: Tried): boolean {
+  #admits(call: Call, tried: TriedItems | Set<string>): boolean {
     const { id, causedBy } = call.record;
-    if (tried.kind === 'declared' && this.#largeFanOutOf(call) !== undefined) {
-      const index = indexOf(call, tried.fanOut);
-      if (index === undefined) return false;
-      if (index < this.size && tried.indexes.size < this.size) tried.indexes.add(index);
-      return tried.indexes.has(index);
-    }
-    if (this.#followed.has(causedBy) || (tried.kind === 'loose' && isAmong(call, tried.items))) this.#followed.add(id);
+    if (tried instanceof TriedItems && this.#largePlaceOf(call)) return tried.admit(call);
+    if (this.#followed.has(causedBy) || (tried instanceof Set && isAmong(call, tried))) this.#followed.add(id);
     return this.#followed.has(id);
   }
 
-  #largeFanOutOf({ request }: AgentCall): number | undefined {
-    return request.items?.find(({ size }) => size > this.size)?.fanOut;
-  }
-
-  #isTried(call: Call): boolean {
-    if (this.#tried?.kind !== 'declared') return this.#followed.has(call.record.id);
-    return this.#tried.indexes.has(indexOf(call, this.#tried.fanOut) ?? NaN);
+  #largePlaceOf({ request }: Call) {
+    return request.items?.find(({ size }) => size > this.size);
   }
 }
 
-/** A call whose item is not known counts as an item of its own, after all the others. */
-function indexOf({ request, record }: Call, fanOut: number): number | undefined {
-  const place = 'items' in request ? request.items?.find((each) => each.fanOut === fanOut) : undefined;
-  return place && (place.index ?? place.size + record.id);
-}
+/** The user may have stopped or skipped a deferred call. */
+const isUnfinished = ({ record }: Call) => record.ended === null;
 
-const isAmong = (call: Call, items: Set<string>) =>
-  isAgentCall(call) && looseItemsOf(call).some((item) => items.has(item));
+const isAmong = (call: Call, items: Set<string>) => looseItemsOf(call).some((item) => items.has(item));

@@ -62,7 +62,7 @@ export class StepRunner implements Executor<StepRequest> {
 
   queue({ record }: StepCall): void {
     const step = this.#unfinished.get(record.id);
-    if (step) this.#queue(step);
+    if (step && !this.#context.isDeferred(record.id)) this.#queue(step);
   }
 
   start(): void {
