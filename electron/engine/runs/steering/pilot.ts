@@ -52,6 +52,7 @@ export class Pilot {
     for (const call of calls) {
       this.#decide(call, calls);
       this.#calls.push(call);
+      if (this.#tried instanceof TriedItems) this.#tried.note(call);
     }
     this.#timers.take(calls, cancelled);
     if (this.isDeferring) this.#timers.deferOthers();
@@ -59,21 +60,28 @@ export class Pilot {
 
   /** Call it when nothing runs, since the first items may have needed no agent. Gives the calls that need wait no longer. */
   fill(): Call[] {
-    const [tried, waiting] = [this.#tried, [...this.#deferred.values()].filter(isUnfinished)];
-    if (!(tried instanceof TriedItems) || waiting.length === 0) return this.#timers.release(waiting.length > 0);
-    tried.openMore(this.#calls, ({ record }) => this.defers(record.id));
+    const tried = this.#tried;
+    const isWaiting = (call: Call) => this.#deferred.has(call.record.id) && isUnfinished(call);
+    const admitted =
+      tried instanceof TriedItems
+        ? this.#decideAgain(tried.openMore(({ record }) => this.defers(record.id)).filter(isWaiting))
+        : [];
+    admitted.push(...this.#timers.release(this.isDeferring));
+    if (admitted.length > 0 || !(tried instanceof TriedItems)) return admitted;
+    const waiting = [...this.#deferred.values()].filter(isUnfinished);
+    if (waiting.length === 0 || waiting.some((call) => tried.indexOf(call) !== undefined)) return [];
     // So few of its items called an agent that the fan-out is over, and the next one is tried instead.
-    const isOver = waiting.every((call) => tried.indexOf(call) === undefined);
-    if (isOver) this.#tried = undefined;
-    for (const call of waiting) {
+    this.#tried = undefined;
+    const next = this.#decideAgain(waiting);
+    return next.length > 0 ? next : this.fill();
+  }
+
+  #decideAgain(calls: Call[]): Call[] {
+    for (const call of calls) {
       this.#deferred.delete(call.record.id);
-      this.#decide(call, waiting);
+      this.#decide(call, calls);
     }
-    const admitted = [
-      ...waiting.filter(({ record }) => !this.defers(record.id)),
-      ...this.#timers.release(this.isDeferring),
-    ];
-    return isOver && admitted.length === 0 ? this.fill() : admitted;
+    return calls.filter(({ record }) => !this.defers(record.id));
   }
 
   #decide(call: Call, madeWith: Call[]): void {
@@ -97,6 +105,7 @@ export class Pilot {
     this.#followed.clear();
     this.#agentsInARow.clear();
     for (const earlier of this.#calls) {
+      if (this.#tried instanceof TriedItems) this.#tried.note(earlier);
       const { id, causedBy } = earlier.record;
       const isUnderWay = isAgentCall(earlier) && isUnfinished(earlier) && !this.defers(id) && earlier !== call;
       if (isUnderWay || this.#followed.has(causedBy) || (items && isAmong(earlier, items))) this.#followed.add(id);

@@ -6,8 +6,11 @@ export class TriedItems {
   readonly #fanOut: number;
   readonly #size: number;
   readonly #open: Set<number>;
+  /** The calls that each of the other items has made. */
+  readonly #closed = new Map<number, Call[]>();
+  readonly #callingAgents = new Set<number>();
   /** An open item may be slow to call its agent, and by then later ones have taken its place. */
-  readonly #withAgents = new Set<number>();
+  readonly #runningAgents = new Set<number>();
 
   constructor(fanOut: number, size: number) {
     this.#fanOut = fanOut;
@@ -21,6 +24,14 @@ export class TriedItems {
     return place && (place.index ?? place.size + record.id);
   }
 
+  /** Give it each of the launch's calls, once. */
+  note(call: Call): void {
+    const index = this.indexOf(call);
+    if (index === undefined) return;
+    if (isAgentCall(call)) this.#callingAgents.add(index);
+    if (!this.#open.has(index) && !this.#closed.get(index)?.push(call)) this.#closed.set(index, [call]);
+  }
+
   has(call: Call): boolean {
     return this.#open.has(this.indexOf(call) ?? NaN);
   }
@@ -29,20 +40,22 @@ export class TriedItems {
     const index = this.indexOf(call);
     if (index === undefined || !this.#open.has(index)) return false;
     if (!isAgentCall(call)) return true;
-    if (this.#withAgents.size < this.#size) this.#withAgents.add(index);
-    return this.#withAgents.has(index);
+    if (this.#runningAgents.size < this.#size) this.#runningAgents.add(index);
+    return this.#runningAgents.has(index);
   }
 
-  /** Call it when nothing runs. Open items that called no agent give their places to the next ones. */
-  openMore(calls: Call[], isDeferred: (call: Call) => boolean): void {
-    const byIndex = Map.groupBy(calls, (call) => this.indexOf(call));
-    const indexes = [...byIndex.keys()].filter((index) => index !== undefined).sort((a, b) => a - b);
-    let places = this.#size;
-    for (const index of indexes) {
-      if (places === 0) return;
-      const own = byIndex.get(index) ?? [];
-      if (own.some(isAgentCall) || (!this.#open.has(index) && own.some(isDeferred))) places--;
+  /** Call it when nothing runs. Open items that called no agent give their places to the next ones, whose calls it gives. */
+  openMore(isDeferred: (call: Call) => boolean): Call[] {
+    let places = this.#size - this.#callingAgents.intersection(this.#open).size;
+    const opened: Call[][] = [];
+    for (const index of [...this.#closed.keys()].sort((a, b) => a - b)) {
+      if (places <= 0) break;
+      const own = this.#closed.get(index) ?? [];
+      if (this.#callingAgents.has(index) || own.some(isDeferred)) places--;
+      this.#closed.delete(index);
       this.#open.add(index);
+      opened.push(own);
     }
+    return opened.flat();
   }
 }
