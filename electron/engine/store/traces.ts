@@ -58,7 +58,8 @@ export type TraceStore = ReturnType<typeof createTraceStore>;
 export const EARLIER_ATTEMPTS = 0;
 
 let compiled: typeof TraceEntry | undefined;
-const parse = ({ id, json }: Row) => ({ ...(compiled ??= z.compile(TraceEntry)).parse(JSON.parse(json)), order: id });
+const parseEntry = (json: string) => (compiled ??= z.compile(TraceEntry)).parse(JSON.parse(json));
+const parse = ({ id, json }: Row) => ({ ...parseEntry(json), order: id });
 
 interface Row {
   id: number;
@@ -66,7 +67,6 @@ interface Row {
   json: string;
 }
 
-const ROWS = 'SELECT id, call_id AS callId, json FROM trace_entries';
 const SQL = {
   // A tool may still be ending when its run is deleted.
   add: 'INSERT INTO trace_entries (run_id, call_id, reuse_key, json) SELECT id, ?, ?, ? FROM runs WHERE id = ?',
@@ -74,6 +74,8 @@ const SQL = {
   keepWrites: `UPDATE trace_entries SET call_id = ${EARLIER_ATTEMPTS}
     WHERE run_id = ? AND call_id = ? AND json ->> 'kind' = 'wrote'`,
   clear: 'DELETE FROM trace_entries WHERE run_id = ? AND call_id = ?',
+  ofRun: 'SELECT id, call_id AS callId, json FROM trace_entries WHERE run_id = ? ORDER BY call_id, id',
+  ofCall: 'SELECT json FROM trace_entries WHERE run_id = ? AND call_id = ? ORDER BY id',
   keyOf: 'SELECT reuse_key FROM trace_entries WHERE run_id = ? AND call_id = ? ORDER BY id LIMIT 1',
   withKey: `SELECT run_id AS runId, call_id AS callId, runs.rowid AS place FROM trace_entries CROSS JOIN runs ON runs.id = run_id
     WHERE reuse_key = ? AND project = ?`,
@@ -87,8 +89,8 @@ export function createTraceStore(db: Db) {
   const remove = db.prepare(SQL.remove);
   const keepWrites = db.prepare(SQL.keepWrites);
   const clear = db.prepare(SQL.clear);
-  const ofRun = db.prepare<[string], Row>(`${ROWS} WHERE run_id = ? ORDER BY call_id, id`);
-  const ofCall = db.prepare<[string, number], Row>(`${ROWS} WHERE run_id = ? AND call_id = ? ORDER BY id`);
+  const ofRun = db.prepare<[string], Row>(SQL.ofRun);
+  const ofCall = db.prepare<[string, number], string>(SQL.ofCall).pluck();
   const keyOf = db.prepare<[string, number], string | null>(SQL.keyOf).pluck();
   const withKey = db.prepare<[string, string], { runId: string; callId: number; place: number }>(SQL.withKey);
   const sharedCommit = createSharedCommit(db);
@@ -122,7 +124,7 @@ export function createTraceStore(db: Db) {
     beginWithOthers: (...trace: Parameters<typeof begin>) => sharedCommit(() => begin(...trace)),
     /** Reads that share a transaction take the store's lock only once. */
     readTogether: <Value>(read: () => Value) => together(read) as Value,
-    ofCall: (runId: string, callId: number): Trace => ofCall.all(runId, callId).map(parse),
+    ofCall: (runId: string, callId: number): TraceEntry[] => ofCall.all(runId, callId).map(parseEntry),
     ofRun(runId: string): Map<number, Trace> {
       const rows = Map.groupBy(ofRun.all(runId), ({ callId }) => callId);
       return new Map(Array.from(rows, ([callId, own]) => [callId, own.map(parse)]));

@@ -48,6 +48,6 @@ export function savedResultOf(
     json: toPortable(json, root),
     flag: record.state.flag,
     outputTokens,
-    seen: seen.map(({ order: _order, ...observation }) => observation),
+    seen,
   };
 }
