@@ -11,6 +11,7 @@ import { benchWorkspace, show, throughCommand } from './parts/measure.ts';
 
 const FILES = 500;
 const AT_ONCE = 64;
+const UPDATES = 5;
 const RECORDING_ROUNDS = 3;
 const sources = fs.globSync('{electron,renderer,shared}/**/*.{ts,tsx}', { cwd: APP_ROOT }).sort().slice(0, FILES);
 
@@ -60,7 +61,9 @@ async function measure(passes: number, calls = callsFor): Promise<void> {
   }
 
   const first = await run('first run');
-  await run('no change', '--reuse');
+  const seconds: number[] = [];
+  for (let round = 0; round < UPDATES; round++) seconds.push((await run('no change', '--reuse')).seconds);
+  console.log(`  Median of ${UPDATES}: ${seconds.sort((a, b) => a - b)[UPDATES >> 1]?.toFixed(2)} s`);
   for (const file of sources.filter((_, index) => index % 100 === 50))
     fs.appendFileSync(path.join(workspace.project, file), '// TODO: look at this again.\n');
   const update = await run('1% of the files edited', '--reuse');

@@ -83,7 +83,10 @@ export interface ClosedSecrets {
 export interface Permissions extends Foresight {
   check(use: ToolUse, scope: Scope, context: CheckContext): Promise<PermissionResult>;
   /** What the rules alone make of a call that is to change nothing. No hook runs and nobody is asked. */
-  readAccess(use: Pick<ToolUse, 'tool' | 'input' | 'sandbox'>, scope: Scope): Promise<'allow' | 'ask' | 'deny'>;
+  readAccess(
+    use: Pick<ToolUse, 'tool' | 'input' | 'sandbox'>,
+    scope: Scope,
+  ): Promise<{ access: 'allow' | 'ask' | 'deny'; needs: Need[] }>;
   /** Whether Grep and Glob may show an absolute path, found under a folder that `check` allowed. A caller that knows the real path may give it. */
   readFilter(scope: Scope): (path: string, real?: string) => boolean;
   /** Absolute literal paths, for the shell sandbox. */

@@ -63,7 +63,7 @@ export function createPermissions(ports: PermissionPorts): Permissions {
     async readAccess(use, scope) {
       const policy = policyFor(scope);
       const call = await examine(checker, use, { decision: 'none', why: '', input: use.input }, policy);
-      return call.needs.every(isReadOnly) ? decide(call, policy).kind : 'deny';
+      return { access: call.needs.every(isReadOnly) ? decide(call, policy).kind : 'deny', needs: call.needs };
     },
     readFilter: (scope) => readFilter(policyFor(scope)),
     sandboxPaths: (scope) => sandboxPathsFor(policyFor(scope), root, places),

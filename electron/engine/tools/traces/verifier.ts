@@ -69,11 +69,11 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
     const input = JSON.parse(fromPortable(seen.input, ports.root)) as object;
     const call = tool.prepare(seen.tool === 'Bash' ? { ...input, timeout: MAX_COMMAND_MS } : input, context);
     const use = { tool: seen.tool, input: call.input };
-    const access = await accessTo(seen.tool, call);
+    const { access, needs } = await accessTo(seen.tool, call);
     if (access !== 'deny' && instructionsDigest(use, context) !== seen.instructions)
       return { holds: false, why: `the instructions for ${subjectOf(seen.tool, call, ports.root)} changed` };
     const mayStamp = access === 'allow' || (access === 'ask' && wasApproved && seen.tool === 'Read');
-    const stamp = mayStamp ? await stampFor(use, context, folders) : undefined;
+    const stamp = mayStamp ? await stampFor({ ...use, needs }, context, folders) : undefined;
     if (stamp !== undefined && stamp === seen.stamp) return { holds: true, now: seen };
     if (access !== 'allow')
       return { holds: false, why: `${subjectOf(seen.tool, call, ports.root)} may not be checked` };
@@ -107,7 +107,7 @@ export function createVerifier({ caller, toolsFor, hasher, signal }: Parts): Ver
 
 async function checkSkill(seen: Observation, { ports, scope }: Parts['caller']): Promise<Recheck> {
   const input = JSON.parse(seen.input) as { skill: string };
-  if ((await ports.permissions.readAccess({ tool: 'Skill', input }, scope)) === 'deny')
+  if ((await ports.permissions.readAccess({ tool: 'Skill', input }, scope)).access === 'deny')
     return { holds: false, why: `the skill ${input.skill} may not be checked` };
   const holds = skillObservation(input.skill, ports).digest === seen.digest;
   return holds ? { holds, now: seen } : { holds, why: `the skill ${input.skill} changed` };

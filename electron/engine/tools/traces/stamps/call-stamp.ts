@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { CommandNeed, FileNeed } from '../../../permissions/rules/need.ts';
+import type { CommandNeed, FileNeed, Need } from '../../../permissions/rules/need.ts';
 import { toolNeeds } from '../../../permissions/rules/tool-needs.ts';
 import { statOf } from '../../../system/paths.ts';
 import { settledStamp } from '../../../system/settled-stamp.ts';
@@ -11,17 +11,20 @@ import { plainPrograms } from './plain-command.ts';
 /** A Glob pattern that can match only in the folder itself, such as `./*.ts`. It outranks every ignore file. */
 const IN_ONE_FOLDER = /^\.\/(?!.*\*\*)[^/[\\]+$/;
 
+interface StampedCall {
+  tool: string;
+  input: Record<string, unknown>;
+  /** Given if they have just been worked out, since a command is slow to parse. */
+  needs?: Need[];
+}
+
 type Stamp = Promise<string | undefined>;
 
 /**
  * A stamp of every file that a call looks at. An equal stamp later proves that none was written in between, which
  * spares making the call again. A different one proves nothing, since a file may only have been touched.
  */
-export async function stampFor(
-  call: { tool: string; input: Record<string, unknown> },
-  context: ToolContext,
-  folders: FolderStamps,
-): Stamp {
+export async function stampFor(call: StampedCall, context: ToolContext, folders: FolderStamps): Stamp {
   if (context.worktree) return undefined;
   // If a folder can't be listed, the call will fail too, and says why.
   return stampOfCall(call, context, folders).catch(() => undefined);
@@ -30,11 +33,12 @@ export async function stampFor(
 /** An error may have come from a passing fault, so it is no use with a stamp. A search that finds nothing exits 1. */
 export const maySkipRepeat = ({ isError, content }: ToolResult) => !isError || content === '[Exit code 1]';
 
-async function stampOfCall(...[{ tool, input }, context, folders]: Parameters<typeof stampFor>): Stamp {
+async function stampOfCall(call: StampedCall, context: ToolContext, folders: FolderStamps): Stamp {
+  const { tool, input } = call;
   const [target, pattern, glob] = [input.file_path ?? input.path, input.pattern, input.glob].map((value) =>
     typeof value === 'string' ? value : undefined,
   );
-  if (tool === 'Bash') return stampOfCommand(input, context, folders);
+  if (tool === 'Bash') return stampOfCommand(call, context, folders);
   if (target === undefined) return undefined;
   if (tool === 'Read') return stampOfPath(target);
   if (tool === 'Grep')
@@ -52,11 +56,11 @@ async function stampOfPath(file: string, ofFolder?: () => Stamp): Stamp {
   return stat?.isDirectory() ? ofFolder?.() : undefined;
 }
 
-async function stampOfCommand(input: Record<string, unknown>, context: ToolContext, folders: FolderStamps): Stamp {
+async function stampOfCommand({ input, ...call }: StampedCall, context: ToolContext, folders: FolderStamps): Stamp {
   const { ports, scope } = context;
   const programs = plainPrograms(String(input.command));
   if (!programs) return undefined;
-  const needs = await toolNeeds('Bash', input, scope.workspace, ports.places.userHome);
+  const needs = call.needs ?? (await toolNeeds('Bash', input, scope.workspace, ports.places.userHome));
   const commands = needs.filter((need): need is CommandNeed => need.kind === 'command');
   if (commands.length !== programs.length) return undefined;
 
