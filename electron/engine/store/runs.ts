@@ -83,6 +83,11 @@ function launches(db: Db) {
     'SELECT swallowed, result FROM launches WHERE run_id = ? ORDER BY number DESC LIMIT 1',
   );
   return {
+    /** Takes the pilot out of a launch's overrides, so that the next launch doesn't inherit it. */
+    endPilot: (run: LaunchId) =>
+      void db
+        .prepare("UPDATE launches SET steering = json_remove(steering, '$.pilot') WHERE run_id = ? AND number = ?")
+        .run(run.id, run.launch),
     addLaunch: (run: LaunchId, plan: unknown, overrides: unknown) =>
       void add.run(run.id, run.launch, JSON.stringify(plan), JSON.stringify(overrides)),
     saveSwallowed: (run: LaunchId, errors: Failures) =>

@@ -59,7 +59,11 @@ export function controlStoredRun(ports: RunPorts, runId: string, control: Contro
     if (run && statusOf(run.state) === 'running') return ports.runs.sendControl(runId, control);
     if (!run || control.action === 'pause') return;
     const progress = open(run);
-    if (!('agentId' in control)) return bringToRest(progress, { type: 'stopAsked' });
+    if (!('agentId' in control)) {
+      // Stopping drops the pause, which is the only sign that the pilot is over.
+      if (run.state.status === 'paused' && run.state.pause.kind === 'pilot') ports.runs.endPilot(run);
+      return bringToRest(progress, { type: 'stopAsked' });
+    }
     const agent = progress.agents.get(control.agentId);
     if (agent?.ended !== null) throw agentIsOver();
     if (control.action === 'answer') {

@@ -221,6 +221,14 @@ test('waiting items run no command, and a fan-out of commands alone is passed ov
   expect(files('made*')).toHaveLength(5);
 });
 
+test('a pilot that was stopped at its pause runs the rest when it is resumed', async () => {
+  const { world, runId, asked, resume } = await startPilot(`pipeline(items, (x) => agent('first ' + x), ${second})`);
+  expect((await world.finish(runId)).pause?.kind).toBe('pilot');
+  await world.engine.call('run.stop', { runId });
+  expect((await resume()).status).toBe('completed');
+  expect(asked()).toEqual([...bothStages(1, 2, 3, 4, 5), 'sum']);
+});
+
 test('workers that share a queue stop after ten agents each', async () => {
   const { world, runId, asked, resume } = await startPilot(
     `((queue) => parallel(items.map(() => async () => { while (queue.length > 0) await agent('first ' + queue.pop()) })))([...Array(40).keys()])`,

@@ -27,8 +27,8 @@ export const isInRepository = (folder: string) =>
   fs.existsSync(path.join(foldersUpToRepository(folder).at(-1) ?? folder, '.git'));
 
 /**
- * Outside a repository, `.gitignore` files still count. Inside one that option is left out, since with it they would
- * also reach into submodules, and count from above the repository.
+ * `--no-require-git` makes `.gitignore` files count outside a repository. Inside one it is left out, since it would also
+ * make them reach into submodules, and count from above the repository.
  */
 export const commonArguments = (folder: string) => (isInRepository(folder) ? COMMON : [...COMMON, '--no-require-git']);
 
